@@ -1,0 +1,1 @@
+"""Text to nodes with spans. Knows nothing of Compose."""

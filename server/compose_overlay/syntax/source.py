@@ -1,0 +1,128 @@
+"""A file's text, and places in it. Offsets and columns count code points."""
+
+from __future__ import annotations
+
+import os
+import re
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Literal, NamedTuple, TypeVar
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_CACHED_FILES = 128
+T = TypeVar("T")
+
+
+class Source:
+    """One version of one file. `text` never holds the BOM."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.has_bom = text.startswith("\ufeff")
+        self.text = text[1:] if self.has_bom else text
+        self.is_secret = False  # set once it is read as an env file: no value in it may be shown
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        # Only CR and LF end a line in an editor; `str.splitlines` knows more.
+        return [0, *(match.end() for match in _LINE_END.finditer(self.text))]
+
+    @cached_property
+    def newline(self) -> str:
+        match = _LINE_END.search(self.text)
+        return match[0] if match else "\n"
+
+    @cached_property
+    def label(self) -> str:
+        """The shortest name that tells a reader which file this is."""
+        parts = self.path.split(os.sep)
+        if parts[-2:-1] in (["environment"], ["tests"]):
+            return "/".join(parts[-3:])
+        return "/".join(parts[-2:]) if parts[-1] == "task.toml" else parts[-1]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column, both from 0."""
+        line = bisect_right(self.line_starts, offset) - 1
+        return line, offset - self.line_starts[line]
+
+    def line_start(self, line: int) -> int:
+        return self.line_starts[line] if line < len(self.line_starts) else len(self.text)
+
+    def line(self, line: int) -> str:
+        return self.text[self.line_start(line) : self.line_start(line + 1)].rstrip("\r\n")
+
+    def line_span(self, line: int) -> Span:
+        """A line without its indentation."""
+        text, start = self.line(line), self.line_start(line)
+        return Span(self, start + len(text) - len(text.lstrip()), start + len(text))
+
+    def top(self) -> Span:
+        """Where a finding about the whole file goes."""
+        return self.line_span(0)
+
+
+class Span:
+    __slots__ = ("end", "source", "start")
+
+    def __init__(self, source: Source, start: int, end: int) -> None:
+        self.source = source
+        self.start = start
+        self.end = end
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.position(self.start)[0]
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """What makes two spans the same place."""
+        return self.source.path, self.start
+
+    @property
+    def where(self) -> str:
+        return f"{self.source.label}:{self.line + 1}" if self.source.path else "the runtime's own settings"
+
+    def covers(self, offset: int) -> bool:
+        return self.start <= offset <= self.end
+
+    def first_line(self) -> Span:
+        line_end = _LINE_END.search(self.source.text, self.start, self.end)
+        return Span(self.source, self.start, line_end.start() if line_end else self.end)
+
+    def find(self, text: str, start: int = 0) -> Span | None:
+        index = self.source.text.find(text, max(start, self.start), self.end)
+        return Span(self.source, index, index + len(text)) if index >= 0 else None
+
+
+NO_SOURCE = Source("", "")
+NOWHERE = Span(NO_SOURCE, 0, 0)
+
+
+class Fault(NamedTuple):
+    """Why a text could not be read."""
+
+    span: Span
+    problem: str
+    kind: Literal["syntax", "limit"] = "syntax"
+
+
+def per_source(read: Callable[[Source], T]) -> Callable[[Source], T]:
+    """Remember the result for the newest version of the most recently used files."""
+    results: dict[str, tuple[Source, T]] = {}
+
+    @wraps(read)
+    def cached(source: Source) -> T:
+        entry = results.pop(source.path, None)
+        if entry is None or entry[0] is not source:
+            entry = source, read(source)
+        results[source.path] = entry
+        if len(results) > _CACHED_FILES:
+            del results[next(iter(results))]
+        return entry[1]
+
+    return cached

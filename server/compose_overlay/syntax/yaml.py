@@ -1,0 +1,240 @@
+"""YAML text to a syntax tree. Scalars stay text, and aliases and `<<` stay as written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ruamel.yaml import events as ev
+from ruamel.yaml.error import YAMLError
+
+from compose_overlay.syntax import yaml_events
+from compose_overlay.syntax.limits import MAX_DEPTH, MAX_NODES
+from compose_overlay.syntax.node import (
+    FLOW,
+    HAS_DIALECT,
+    HAS_DOLLAR,
+    HAS_TAG,
+    INHERITED,
+    PLAIN,
+    Alias,
+    Map,
+    Node,
+    Scalar,
+    Seq,
+)
+from compose_overlay.syntax.source import Fault, Source, Span, per_source
+from compose_overlay.syntax.yaml_faults import explain
+
+_TYPED_STARTS = frozenset("0123456789+-.")
+_TYPED_WORDS = frozenset(
+    spelling
+    for word in ("", "~", "<<", "=", "null", "true", "false", "yes", "no", "on", "off")
+    for spelling in (word, word.capitalize(), word.upper())
+)
+_ANCHOR = re.compile(r"(?:!\S*\s+)?&([^\s,\[\]{}]+)")
+# The pure parser lets these escape from a bad escape sequence or directive.
+_PARSER_ERRORS = (YAMLError, ValueError, OverflowError, AssertionError)
+
+
+@dataclass(slots=True)
+class Tree:
+    """With a `fault`, `documents` holds what could be recovered."""
+
+    source: Source
+    documents: list[Node] = field(default_factory=list)
+    document_starts: list[Span] = field(default_factory=list)
+    anchors: list[tuple[Span, Node]] = field(default_factory=list)  # the name after `&`, and its node
+    aliases: list[Alias] = field(default_factory=list)
+    version: tuple[int, int] | None = None
+    fault: Fault | None = None
+
+
+class _RefusedError(Exception):
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
+
+
+@per_source
+def parse_yaml(source: Source) -> Tree:
+    tree = parse_text(source, limited=True)
+    if tree.fault and tree.fault.kind == "syntax":
+        return _recovered(tree, tree.fault)
+    return tree
+
+
+def parse_text(source: Source, *, limited: bool) -> Tree:
+    """The C parser is only an accelerator: whatever it refuses, the pure parser decides."""
+    if yaml_events.HAS_ACCELERATOR:
+        try:
+            return _Builder(source, limited).build(yaml_events.accelerated_events(source.text))
+        except _PARSER_ERRORS:
+            pass
+    builder = _Builder(source, limited)
+    try:
+        return builder.build(yaml_events.pure_events(source.text))
+    except _PARSER_ERRORS as error:
+        builder.tree.fault = explain(error, source)
+        return builder.tree
+
+
+def _recovered(broken: Tree, fault: Fault) -> Tree:
+    """Blank the half-typed line, so that the rest of a buffer can still be navigated and previewed."""
+    source = broken.source
+    if not yaml_events.HAS_ACCELERATOR and len(source.text) > 20_000:
+        return broken
+    events = yaml_events.accelerated_events if yaml_events.HAS_ACCELERATOR else yaml_events.pure_events
+    for line in range(fault.span.line, max(fault.span.line - 2, -1), -1):
+        blank = source.line_span(line)
+        text = source.text[: blank.start] + " " * (blank.end - blank.start) + source.text[blank.end :]
+        try:
+            tree = _Builder(source, limited=True).build(events(text))
+        except _PARSER_ERRORS:
+            continue
+        if tree.fault is None:
+            tree.fault = fault
+            return tree
+    return broken
+
+
+class _Builder:
+    def __init__(self, source: Source, limited: bool) -> None:
+        self.source = source
+        self.tree = Tree(source)
+        self.max_nodes = MAX_NODES if limited else float("inf")
+        self.max_depth = MAX_DEPTH if limited else float("inf")
+        # Each anchor's node with its size and height once expanded; None while it is still open.
+        self.anchors: dict[str, tuple[Node, int, int] | None] = {}
+
+    def build(self, events: Iterator[Any]) -> Tree:
+        try:
+            self._consume(events)
+        except _RefusedError as refusal:
+            self.tree.fault = refusal.fault
+            if refusal.fault.kind == "limit":
+                self.tree.documents.clear()
+        return self.tree
+
+    def _consume(self, events: Iterator[Any]) -> None:
+        """One flat loop, because this runs for every scalar at every keystroke."""
+        source, max_nodes = self.source, self.max_nodes
+        children = self.tree.documents
+        parents: list[tuple[Any, list[Node], int, int, int]] = []
+        marks = count = height = 0
+        node: Node
+        try:
+            for event in events:
+                kind = type(event)
+                if kind is ev.ScalarEvent:
+                    value = event.value
+                    own = HAS_DOLLAR if "$" in value else 0
+                    if "!" in value:
+                        own |= HAS_TAG
+                    if not event.style:
+                        own |= PLAIN | HAS_DIALECT if value[:1] in _TYPED_STARTS or value in _TYPED_WORDS else PLAIN
+                    start, end = event.start_mark.index, event.end_mark.index
+                    if start == end:  # the two parsers put an absent value in different places
+                        start = end = self._after_indicator(start)
+                    node = Scalar(source, start, end, value, own)
+                    if event.ctag is not None:
+                        _tag(node, event.tag)
+                    if event.anchor is not None:
+                        self._define(event.anchor, node, 1, 0)
+                    count += 1
+                elif kind is ev.MappingStartEvent or kind is ev.SequenceStartEvent:
+                    parents.append((event, children, marks, count, height))
+                    children, marks, height = [], 0, 0
+                    if event.anchor is not None:
+                        self.anchors[event.anchor] = None
+                    if len(parents) > self.max_depth:
+                        raise self._too_deep(event)
+                    continue
+                elif kind is ev.MappingEndEvent or kind is ev.SequenceEndEvent:
+                    opening, siblings, outer_marks, count_before, outer_height = parents.pop()
+                    node = self._container(opening, event.end_mark.index, children, marks)
+                    count += 1
+                    if opening.anchor is not None:
+                        self._define(opening.anchor, node, count - count_before, height + 1)
+                    children, marks, height = siblings, outer_marks, max(outer_height, height + 1)
+                elif kind is ev.AliasEvent:
+                    node, size, target_height = self._alias(event)
+                    count += size
+                    height = max(height, target_height)
+                    if len(parents) + target_height > self.max_depth:
+                        raise self._too_deep(event)
+                else:
+                    if kind is ev.DocumentStartEvent:
+                        self.tree.document_starts.append(self._span(event))
+                        self.tree.version = self.tree.version or event.version
+                    continue
+                if count > max_nodes:
+                    problem = f"This file has more than {MAX_NODES:,} values once its aliases are expanded"
+                    raise _RefusedError(Fault(self._span(event), problem, "limit"))
+                children.append(node)
+                marks |= node.marks
+        finally:
+            while parents:  # keep what was read before a fault
+                opening, siblings, outer_marks, _, _ = parents.pop()
+                siblings.append(self._container(opening, opening.end_mark.index, children, marks))
+                children, marks = siblings, outer_marks | INHERITED
+
+    def _container(self, opening: Any, end: int, children: list[Node], marks: int) -> Node:
+        marks &= INHERITED
+        if opening.flow_style:
+            marks |= FLOW
+        elif children:
+            end = children[-1].end
+        start = opening.start_mark.index
+        node: Node
+        if type(opening) is ev.SequenceStartEvent:
+            node = Seq(self.source, start, end, children, marks)
+        else:
+            fields, keys = {}, {}
+            for key, value in zip(children[::2], children[1::2], strict=False):
+                if type(key) is Scalar:
+                    fields[key.value] = value
+                    keys[key.value] = key
+            if len(fields) * 2 != len(children):
+                marks |= HAS_DIALECT
+            node = Map(self.source, start, end, fields, keys, marks, None, children)  # type: ignore[arg-type]
+        if opening.ctag is not None:
+            _tag(node, opening.tag)
+        return node
+
+    def _after_indicator(self, offset: int) -> int:
+        text = self.source.text
+        while offset and text[offset - 1] in " \t\r\n":
+            offset -= 1
+        return offset
+
+    def _define(self, name: str, node: Node, size: int, height: int) -> None:
+        self.anchors[name] = node, size, height
+        match = _ANCHOR.match(self.source.text, node.start)
+        if match:
+            self.tree.anchors.append((Span(self.source, *match.span(1)), node))
+
+    def _alias(self, event: Any) -> tuple[Alias, int, int]:
+        span = self._span(event)
+        if event.anchor not in self.anchors:
+            problem = "No anchor above in this file has this name; quote the value if it is text that starts with `*`"
+            raise _RefusedError(Fault(span, problem))
+        anchored = self.anchors[event.anchor]
+        if anchored is None:
+            raise _RefusedError(Fault(span, "This alias is inside its own anchor, so it expands without end", "limit"))
+        target, size, height = anchored
+        alias = Alias(self.source, span.start, span.end, event.anchor, target)
+        self.tree.aliases.append(alias)
+        return alias, size, height
+
+    def _too_deep(self, event: Any) -> _RefusedError:
+        return _RefusedError(Fault(self._span(event), f"This is nested more than {MAX_DEPTH} levels deep", "limit"))
+
+    def _span(self, event: Any) -> Span:
+        return Span(self.source, event.start_mark.index, event.end_mark.index)
+
+
+def _tag(node: Node, tag: str) -> None:
+    node.tag = tag
+    node.marks |= HAS_TAG | HAS_DIALECT
