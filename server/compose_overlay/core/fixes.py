@@ -1,0 +1,166 @@
+"""The remedies that findings offer. Each is None where the text is not in a form that it can rewrite."""
+
+from __future__ import annotations
+
+import re
+
+from compose_overlay.core import edits
+from compose_overlay.core.finding import Edit, Fix
+from compose_overlay.core.wording import code
+from compose_overlay.syntax.node import (
+    FLOW,
+    OVERRIDE,
+    PLAIN,
+    RESET,
+    Map,
+    Node,
+    Scalar,
+    Seq,
+    items_of,
+    string_of,
+    to_plain,
+)
+from compose_overlay.syntax.slot import Slot
+from compose_overlay.syntax.source import Span
+from compose_overlay.syntax.yaml_writer import quoted, scalar_text
+
+_SHORT_PORT = re.compile(r"(?:.*:)?(\d+)(/\w+)?")
+
+
+def _fix(title: str, *changes: Edit | None, safe: bool = False) -> Fix | None:
+    return None if None in changes else Fix(title, tuple(change for change in changes if change), safe)
+
+
+def _as_written(node: Scalar) -> str:
+    return node.via.written if node.via else str(node.value)
+
+
+def respell(node: Node, wrong: object, right: str | None) -> Fix | None:
+    at = node.content_span().find(str(wrong))
+    return _fix(f"Change to {code(right)}", edits.replace(at, right)) if at and right else None
+
+
+def retag(node: Node, tag: str, safe: bool = False) -> Fix:
+    return Fix(f"Change to {code(tag)}", (edits.replace(node.tag_span(), tag),), safe)
+
+
+def untag(node: Node, safe: bool = False) -> Fix:
+    return Fix(f"Remove {code(node.tag)}", (edits.drop_tag(node),), safe)
+
+
+def quote_scalar(node: Node, safe: bool = True) -> Fix | None:
+    content = node.content_span()
+    if not isinstance(node, Scalar) or not node.marks & PLAIN or not content.text or node.value is None:
+        return None
+    return _fix("Quote the value", edits.replace(content, quoted(content.text)), safe=safe)
+
+
+def tag_value(key: Node, tag: str, title: str) -> Fix | None:
+    chain = edits.written_at(key)
+    return _fix(title, edits.add_tag(chain[-1], tag)) if chain and chain[-1].key.start == key.start else None
+
+
+def move_tag_to_value(key: Node, value: Node) -> Fix | None:
+    return _fix("Move the tag after the colon", edits.drop_tag(key), edits.add_tag(Slot((), key, value), key.tag or ""))
+
+
+def wrap_in_shell(node: Node, words: str, safe: bool) -> Fix | None:
+    """Turn a command string into a list that starts with `words`."""
+    content = node.content_span().text
+    if not isinstance(node, Scalar) or (content[:1] in "|>" and "#" in content.partition("\n")[0]):
+        return None
+    text = content if content[:1] in "'\"" and "\n" not in content else quoted(_as_written(node))
+    return _fix(f"Change to `[{words}, ...]`", edits.replace_value(node, f"[{words}, {text}]"), safe=safe)
+
+
+def list_to_mapping(sequence: Node) -> Fix | None:
+    chain = [slot for slot in edits.written_at(sequence) if isinstance(slot.node, Seq)]
+    if not chain or chain[-1].node.start != sequence.start:
+        return None
+    written, changes = chain[-1].node, []
+    names = set()
+    for item in items_of(written):
+        name, _, value = (string_of(item) or "$").partition("=")
+        if "$" in name or item.tag or name in names or item.content_span().start != item.start:
+            return None
+        names.add(name)
+        entry, start = f"{scalar_text(name)}: {quoted(value)}", item.start
+        if not written.marks & FLOW:
+            start = item.source.text.rfind("-", 0, item.start)
+            entry = f"  {entry}" if edits.dash_column(item) <= edits.column(chain[-1].key) else entry
+        changes.append(edits.replace(Span(item.source, start, edits.visible_end(item)), entry))
+    if written.marks & FLOW:
+        opening = written.content_span().start
+        changes.append(edits.replace(Span(written.source, opening, opening + 1), "{"))
+        changes.append(edits.replace(Span(written.source, written.end - 1, written.end), "}"))
+    return _fix("Write it as a mapping", *changes, safe=True)
+
+
+def override_without(holder: Slot, item: Node, earlier: Node | None) -> Fix | None:
+    """Restate the earlier list, less the item that `!reset` was meant to remove."""
+    sequence, unwanted = holder.node, str(to_plain(item))
+    scalars = [old for old in items_of(earlier) if isinstance(old, Scalar)]
+    kept = [
+        quoted(_as_written(old)) for old in scalars if unwanted not in (str(old.value), str(old.value).split("=")[0])
+    ]
+    if not isinstance(sequence, Seq) or not len(kept) < len(scalars) == len(items_of(earlier)):
+        return None
+    if sum(other.tag == RESET for other in sequence.items) > 1:
+        return None
+    title, tag = "Replace the list with `!override`, without this item", edits.add_tag(holder, OVERRIDE)
+    if kept:
+        gap = ", " if sequence.marks & FLOW else f"\n{' ' * edits.dash_column(item)}- "
+        return _fix(title, tag, edits.replace(item, gap.join(kept)))
+    if len(sequence.items) == 1 and not sequence.marks & FLOW:
+        tag = edits.add_tag(holder, f"{OVERRIDE} []")
+    return _fix(title, tag, edits.remove(sequence, item, item))
+
+
+def port_to_expose(port: Node) -> Fix | None:
+    chain = edits.written_at(port)
+    index = next((i for i, slot in enumerate(chain) if slot.name == "ports" and isinstance(slot.node, Seq)), None)
+    if index is None or index + 1 == len(chain) or chain[index].node.tag:
+        return None
+    service, ports, item = chain[index - 1 : index + 2]
+    target = item.get("target") or item
+    number = _SHORT_PORT.fullmatch(string_of(target.node) or "")
+    if number is None or (isinstance(item.node, Map) and "#" in item.node.text):
+        return None
+    title, text = "Use `expose` instead of a host port", quoted(number[1] + (number[2] or ""))
+    alone, exposed = len(ports.items()) == 1, service.get("expose")
+    if exposed is None and alone:
+        return _fix(title, edits.replace(ports.key, "expose"), edits.replace(item.node, text))
+    removal = (
+        edits.remove(service.node, ports.key, ports.node) if alone else edits.remove(ports.node, item.node, item.node)
+    )
+    if exposed is None:
+        gap = ", " if service.node.marks & FLOW else f"\n{' ' * edits.column(ports.key)}"
+        return _fix(title, edits.insert(port.source, ports.key.start, f"expose: [{text}]{gap}"), removal)
+    if not isinstance(exposed.node, Seq) or (alone and "#" in ports.node.text):
+        return None
+    if any(quoted(str(other.value)) == text for other in exposed.items()):
+        return _fix(title, removal)
+    return _fix(title, removal, edits.add_item(exposed.node, text))
+
+
+def declare(section: str, name: str, reference: Node) -> Fix | None:
+    chain = edits.written_at(reference)
+    if not chain or not re.fullmatch(r"[\w.-]+", name, re.ASCII) or (isinstance(reference, Scalar) and reference.via):
+        return None
+    root, title, key = chain[0], f"Declare {code(name)} under `{section}`", scalar_text(name)
+    if existing := root.get(section):
+        return _fix(title, edits.add_entry(existing, key, "{}"))
+    if root.node.marks & FLOW:
+        return _fix(title, edits.add_entry(root, section, f"{{{key}: {{}}}}"))
+    margin = edits.column(chain[1].key)
+    step = edits.column(chain[2].key) - margin if len(chain) > 2 else 0
+    return _fix(title, edits.append_lines(root.node, margin, [f"{section}:", f"{' ' * (step or 2)}{key}: {{}}"]))
+
+
+def keep_default_network(networks: Node) -> Fix | None:
+    chain = [slot for slot in edits.written_at(networks) if slot.name == "networks"]
+    if not chain:
+        return None
+    node = chain[-1].node
+    change = edits.add_item(node, "default") if isinstance(node, Seq) else edits.add_entry(chain[-1], "default", "{}")
+    return _fix("Stay on `default` too", change)

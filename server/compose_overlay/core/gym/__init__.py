@@ -1,0 +1,1 @@
+"""What NeMo Gym does with a stack, one file a step."""

@@ -1,0 +1,49 @@
+"""Gym resolves names with hosts entries, so an alias must mean one service to all who can see it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Any
+
+from compose_overlay.core import rules
+from compose_overlay.core.finding import Report
+from compose_overlay.core.gym.refusals import NAME, NAME_RULE
+from compose_overlay.core.networks import networks_of
+from compose_overlay.core.wording import code, quote
+from compose_overlay.syntax.node import Map, as_map, dig, items_of, value_of
+
+
+def check_aliases(report: Report, services: Map) -> None:
+    aliases = [
+        (name, network, alias)
+        for name, service in services.fields.items()
+        for network, options in as_map(dig(service, "networks")).fields.items()
+        for alias in items_of(dig(options, "aliases"))
+    ]
+    if not aliases:
+        return
+    joined = {name: networks_of(services, name) for name in {"main": None, **services.fields}}
+    memberships = {frozenset(networks) for networks in joined.values()}
+    holders: dict[str, list[tuple[Any, Any]]] = defaultdict(list)  # by name: each service and network that has it
+    for name, networks in joined.items():
+        holders[name] += [(name, network) for network in networks]
+    for name, network, node in aliases:
+        alias = value_of(node)
+        if not NAME.fullmatch(alias):
+            report.error(rules.INVALID_VALUE, node, f"Gym cannot use {quote(node)} as an alias", NAME_RULE)
+            continue
+        for other, elsewhere in holders[alias]:
+            if other == name:
+                clashes = alias != name and elsewhere == network
+            else:
+                clashes = any({network, elsewhere} <= networks for networks in memberships)
+            if clashes:
+                reason = (
+                    "is listed twice, perhaps by two files"
+                    if other == name
+                    else f"also means the service {code(other)}"
+                )
+                report.error(rules.AMBIGUOUS_ALIAS, node, f"The alias {quote(node)} {reason}", "Remove or rename it")
+                break
+        else:
+            holders[alias].append((name, network))

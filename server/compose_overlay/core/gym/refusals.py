@@ -1,0 +1,126 @@
+"""Gym's refusals, told apart: a typo, something that only Gym refuses, and a shape that nothing accepts."""
+
+from __future__ import annotations
+
+import re
+
+from compose_overlay.core import rules
+from compose_overlay.core.fields import field_at, is_extension
+from compose_overlay.core.finding import Fix, Report
+from compose_overlay.core.gym.support import KEYS
+from compose_overlay.core.keys import report_shape, report_unknown_key
+from compose_overlay.core.wording import code, key_name, subject
+from compose_overlay.syntax.node import Map, Node, Seq, is_null, is_truthy, value_of
+from compose_overlay.syntax.slot import Slot
+
+NAME = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9_.-]*")
+NAME_RULE = "Use letters, digits, `_`, `.` and `-`, starting with a letter or digit"
+_SIZE = re.compile(r"\s*(\d{1,30}(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?\s*", re.IGNORECASE)
+_INSTEAD = {
+    "version": "Remove it; Compose ignores it too",
+    "container_name": "Remove it; the service's name is its host name",
+    "hostname": "Use `aliases` under the service's `networks`",
+    "links": "Use `depends_on`, and `aliases` under `networks`",
+    "gpus": "Reserve GPUs under `deploy.resources.reservations.devices`",
+    "mem_reservation": "Use `deploy.resources.reservations.memory`",
+    "secrets": "Pass the value in `environment`, or mount a file of the task",
+    "configs": "Mount a file of the task under `volumes`",
+    "extends": "Share settings with a YAML anchor",
+}
+
+
+def refuse_other_keys(report: Report, slot: Slot, prefix: str = "", field: str | None = None) -> bool:
+    """Report each key that Gym does not take here, smallest first as Gym would meet them. True if there is none."""
+    accepted = KEYS.get(slot.path) or frozenset()
+    if not isinstance(slot.node, Map) or slot.node.fields.keys() <= accepted:
+        return True
+    for entry in sorted(slot.entries(), key=lambda entry: str(entry.name)):
+        if entry.name not in accepted:
+            refuse_key(report, entry, field or f"{prefix}{entry.name}", accepted)
+    return False
+
+
+def refuse_key(report: Report, entry: Slot, field: str, accepted: frozenset[str] = frozenset()) -> None:
+    if is_extension(entry.name):
+        problem = f"Gym does not allow extension keys such as {key_name(entry.key, entry.name)} here"
+        advice = "Put an anchor on the value's first real use" if len(entry.path) == 1 else "Remove it"
+    elif isinstance(entry.name, str) and field_at(entry.path):
+        problem = f"{code(entry.name)} is valid Compose, but Gym does not support it here"
+        advice = _INSTEAD.get(entry.name, "Remove it")
+    else:
+        report_unknown_key(report, entry, field, prefer=accepted)
+        return
+    report.error(rules.UNSUPPORTED_FIELD, entry.key, problem, advice, field=field)
+
+
+def refuse_shape(report: Report, slot: Slot, wanted: str, field: str | None = None, fix: Fix | None = None) -> None:
+    compose = field_at(slot.path)
+    if compose and compose.admits(slot.node):
+        report_shape(report, slot, f"{wanted} on Gym", field, fix, rules.UNSUPPORTED_VALUE)
+    else:
+        report_shape(report, slot, wanted, field, fix)
+
+
+def is_mapping(report: Report, slot: Slot, field: str | None = None) -> bool:
+    if not isinstance(slot.node, Map):
+        refuse_shape(report, slot, "a mapping", field)
+    return isinstance(slot.node, Map)
+
+
+def is_list(report: Report, slot: Slot, field: str | None = None) -> bool:
+    if not isinstance(slot.node, Seq):
+        refuse_shape(report, slot, "a list", field)
+    return isinstance(slot.node, Seq)
+
+
+def is_text(report: Report, slot: Slot, field: str | None = None) -> bool:
+    if not isinstance(slot.value, str):
+        refuse_shape(report, slot, "text", field)
+    return isinstance(slot.value, str)
+
+
+def optional_mapping(report: Report, slot: Slot | None, field: str | None = None) -> Slot | None:
+    """The slot if it holds a mapping. Only a null may stand in for one."""
+    return slot if slot and not is_null(slot.node) and is_mapping(report, slot, field) else None
+
+
+def filled_mapping(report: Report, slot: Slot | None, field: str | None = None) -> Slot | None:
+    """The slot if it holds a mapping with entries. Anything falsy may stand in for one."""
+    return slot if slot and is_truthy(slot.node) and is_mapping(report, slot, field) else None
+
+
+def unsupported(report: Report, slot: Slot, problem: str, advice: str = "", field: str | None = None) -> None:
+    report.error(rules.UNSUPPORTED_VALUE, slot.spot, problem, advice, field=field)
+
+
+def invalid(report: Report, slot: Slot, wanted: str, field: str | None = None) -> None:
+    report.error(rules.INVALID_VALUE, slot.spot, f"{subject(slot.path)} must be {wanted}", field=field)
+
+
+def is_integer(node: Node | None) -> bool:
+    return type(value_of(node)) is int
+
+
+def as_float(value: object) -> float | None:
+    try:
+        return float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+def as_int(text: str) -> int | None:
+    try:
+        return int(text)
+    except ValueError:
+        return None
+
+
+def size_in_bytes(report: Report, slot: Slot, field: str | None = None) -> int | None:
+    if is_integer(slot.node):
+        return int(slot.value)
+    size = _SIZE.fullmatch(slot.value) if isinstance(slot.value, str) else None
+    if size is None:
+        invalid(report, slot, "a number of bytes, or a size such as `512m` or `2GiB`", field)
+        return None
+    unit: int = 1024 ** " kmgt".index(size[2].lower() or " ")
+    return int(float(size[1]) * unit)

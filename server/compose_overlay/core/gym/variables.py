@@ -1,0 +1,87 @@
+"""Gym's variables and their order, which differs between a task's file and an overlay."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from compose_overlay.core import rules
+from compose_overlay.core.env_files import read_env_file
+from compose_overlay.core.finding import Report
+from compose_overlay.core.gym import passes
+from compose_overlay.core.job import Job, Variable
+from compose_overlay.core.stack import Stack
+from compose_overlay.core.variables import (
+    LOG_VARIABLES,
+    Interpolator,
+    ProcessEnvironment,
+    Scope,
+    task_facts,
+    task_variables,
+)
+from compose_overlay.core.wording import code
+from compose_overlay.syntax.dotenv import EnvDialect
+from compose_overlay.syntax.interpolation import NAME, Reference
+from compose_overlay.syntax.source import Span
+
+ENV_DIALECT = EnvDialect(
+    name=NAME,
+    name_rule="Gym takes letters, digits and `_`, not starting with a digit",
+    separator=re.compile("="),
+    bare_names=False,
+    comment=re.compile(r"\s#"),
+    escapes={"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"'},
+    reads_on_after_quote=False,
+)
+EXPORT_ADVICE = "Export it for the process that prepares the dataset too"
+
+
+class Scopes(NamedTuple):
+    task: Scope
+    overlay: Scope
+
+
+class GymInterpolator(Interpolator):
+    """`withheld` are the deployment values, in the pass that cannot see them."""
+
+    def __init__(self, scope: Scope, job: Job, report: Report, withheld: Container[str] = ()) -> None:
+        super().__init__(scope, job, report)
+        self.withheld = withheld
+
+    def unset(self, reference: Reference, at: Span) -> str | None:
+        required = "?" in reference.operator
+        if reference.name in self.withheld:
+            if required:
+                problem = f"{code(reference.name)} is required, but only `compose_variables` sets it"
+                self.report.error(rules.DEPLOYMENT_ONLY_VARIABLE, at, problem, EXPORT_ADVICE)
+            return None if required else ""
+        refusal = self.report.refusal
+        self.report.refusal = refusal if required else passes.EPISODE
+        super().unset(reference, at)
+        self.report.refusal = refusal
+        return None
+
+
+class _DotenvInterpolator(Interpolator):
+    def unset(self, reference: Reference, at: Span) -> str | None:
+        return "" if self.job.exact and "?" not in reference.operator else super().unset(reference, at)
+
+
+def gather(stack: Stack, with_deployment: bool) -> Scopes:
+    job, task = stack.job, stack.task
+    facts = task_facts(task, stack.project, stack.environment) | LOG_VARIABLES | {"TEST_DIR": "/tests"}
+    if task and task.environment.image:
+        facts["MAIN_IMAGE_NAME"] = task.environment.image.value
+    if stack.project and stack.files.kind(stack.project) is None:
+        del facts["COMPOSE_PROJECT_NAME"]
+    built_in = {name: Variable(value, "Gym") for name, value in facts.items()}
+    own = task_variables(task.environment.env, job, stack.report) if task else {}
+    process, deployment = ProcessEnvironment(job), job.variables if with_deployment else {}
+    dotenv: dict[str, Variable] = {}
+    if stack.project and stack.files.kind(path := os.path.join(stack.project, ".env")) not in (None, "folder"):
+        interpolator = _DotenvInterpolator(Scope(built_in, own, process, dotenv), job, stack.report)
+        for line in read_env_file(stack, path, ENV_DIALECT):
+            dotenv[line.name] = interpolator.variable(line.template or "", line.span, "`.env`", line.key)
+    return Scopes(Scope(built_in, own, process, dotenv, deployment), Scope(built_in, deployment, own, process, dotenv))

@@ -1,0 +1,1 @@
+"""What Harbor and Docker Compose do with a stack, one file a step."""

@@ -1,0 +1,210 @@
+"""`include` and `extends`, which bring other files and services into a document before it is merged."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any
+
+from compose_overlay.core import rules
+from compose_overlay.core.files import report_fault
+from compose_overlay.core.harbor.merge_rules import MERGE_RULES
+from compose_overlay.core.harbor.short_forms import ShortFormError, read_mount
+from compose_overlay.core.harbor.tag_paths import Note, delete_noted
+from compose_overlay.core.harbor.variables import dotenv_in, read_variables
+from compose_overlay.core.job import FileRef
+from compose_overlay.core.keys import report_shape
+from compose_overlay.core.merge import Merge
+from compose_overlay.core.path_table import PathTable, in_service
+from compose_overlay.core.references import report_missing_path
+from compose_overlay.core.variables import Scope
+from compose_overlay.core.wording import quote
+from compose_overlay.syntax.limits import MAX_DEPTH
+from compose_overlay.syntax.node import (
+    Map,
+    Node,
+    Scalar,
+    Seq,
+    as_map,
+    dig,
+    is_null,
+    is_unknown,
+    new_map,
+    one_or_many,
+    string_of,
+)
+from compose_overlay.syntax.slot import Slot
+from compose_overlay.syntax.source import Fault
+
+if TYPE_CHECKING:
+    from compose_overlay.core.harbor.project import Project
+
+_SECTIONS = ("services", "networks", "volumes", "secrets", "configs", "models")
+_MOST_IMPORTS = 100
+_DEEPEST_IMPORT = 20
+_PATHS = PathTable(
+    {in_service("build.context env_file label_file volumes extends.file") + "secrets.*.file configs.*.file": True}
+)
+
+
+class Importer:
+    """Works on one document. Its tags also remove what it imports."""
+
+    def __init__(self, project: Project, path: str, notes: list[Note]) -> None:
+        self.project = project
+        self.stack = project.stack
+        self.path = path
+        self.notes = notes
+        self._bases: dict[str, Map | None] = {}
+        self._extended: dict[tuple[str, Any], Node] = {}
+
+    def with_includes(self, document: Map) -> Map:
+        include = Slot.root(document).get("include")
+        if include is None or self.project.shapes is None:
+            return document
+        if not is_null(include.node) and not isinstance(include.node, Seq):
+            report_shape(self.stack.report, include, "a list")
+        for entry in include.items():
+            if imported := self._include(entry):
+                kept = delete_noted(self.stack, imported.without(*imported.fields.keys() - _SECTIONS), self.notes)
+                document = self._merge(kept, document)
+        return document.without("include")
+
+    def with_extends(self, document: Map) -> Map:
+        services = as_map(document.get("services"))
+        changes = {
+            name: self._extend(services, name, self.path, ())
+            for name, node in services.fields.items()
+            if isinstance(node, Map) and "extends" in node.fields
+        }
+        return document.updated({"services": services.updated(changes)}) if changes else document
+
+    def _merge(self, earlier: Map, later: Map) -> Map:
+        return Merge(MERGE_RULES, self.stack.report).mappings(earlier, later)
+
+    def _locate(self, node: Node) -> str | None:
+        """The absolute path that `node` names, if something is there."""
+        stack, text = self.stack, string_of(node)
+        path = None
+        if text is not None and not is_unknown(node) and (self.project.folder or os.path.isabs(text)):
+            path = os.path.normpath(os.path.join(self.project.folder or "", text))
+            if stack.files.kind(path) is None:
+                report_missing_path(stack, node, text, fatal=True)
+                path = None
+        stack.report.partial |= path is None
+        return path
+
+    def _may_import(self, node: Node) -> bool:
+        if len(self.stack.imported) < _MOST_IMPORTS and len(self.project.importing) < _DEEPEST_IMPORT:
+            return True
+        if not any(error.rule is rules.LIMIT_EXCEEDED for error in self.stack.report.errors()):
+            problem = f"More than {_MOST_IMPORTS} files are imported, or they nest more than {_DEEPEST_IMPORT} deep"
+            report_fault(self.stack.report, Fault(node, problem, "limit"), rules.CYCLE)
+        self.stack.report.partial = True
+        return False
+
+    def _include(self, entry: Slot) -> Map | None:
+        stack, options = self.stack, as_map(entry.node)
+        named = one_or_many(options.get("path") if isinstance(entry.node, Map) else entry.node)
+        if not named or any(string_of(node) is None for node in named):
+            report_shape(stack.report, entry, "a path, or a mapping with a `path`")
+            return None
+        files = [FileRef(path, node) for node in named if (path := self._locate(node))]
+        if len(files) < len(named) or not self._may_import(entry.node):
+            return None
+        for file in files:
+            if stack.files.resolve(file.path) in map(stack.files.resolve, (*self.project.importing, self.path)):
+                stack.report.error(
+                    rules.CYCLE, file.named_at or entry.node, "This `include` leads back to a file that is being loaded"
+                )
+                return None
+        directory = options.get("project_directory")
+        folder = (directory and self._locate(directory)) or os.path.dirname(files[0].path)
+        env_files = [path for node in one_or_many(options.get("env_file")) if (path := self._locate(node))]
+        own = read_variables(
+            stack, env_files or dotenv_in(stack, folder), self.project.scope, "the included file's `.env`"
+        )
+        child = self.project.child(folder, Scope(*self.project.scope.sources, own), self.path, checks_shapes=True)
+        for file in files:
+            child.add_file(file)
+        return rebased(child.merged, folder)
+
+    def _extend(self, services: Map, name: Any, path: str, chain: tuple[tuple[str, Any], ...]) -> Node:
+        service, here = services.fields[name], (path, name)
+        extends = Slot.root(service, ("services", name)).get("extends")
+        if extends is None or not isinstance(service, Map):
+            return service
+        if here not in self._extended:
+            self._extended[here] = own = service.without("extends")
+            if base := self._base(services, extends, path, (*chain, here)):
+                holder = new_map(base, {"services": new_map(base, {name: base})})
+                notes = [
+                    note
+                    for note in self.notes
+                    if path == self.path and note.path[:2] in (("services", name), ("services", "*"))
+                ]
+                holder = delete_noted(self.stack, holder, notes)
+                merged = self._merge(holder, new_map(own, {"services": new_map(own, {name: own})}))
+                self._extended[here] = dig(merged, "services", name) or own
+            else:
+                self.stack.report.partial = True
+        return self._extended[here]
+
+    def _base(self, services: Map, extends: Slot, path: str, chain: tuple[tuple[str, Any], ...]) -> Node | None:
+        report = self.stack.report
+        wanted = extends.get("service") if isinstance(extends.node, Map) else extends
+        if wanted is None or not isinstance(wanted.value, str):
+            report_shape(report, wanted or extends, "a service's name, or a mapping with a `service`")
+            return None
+        if file := extends.get("file"):
+            located = self._locate(file.node)
+            loaded = self._base_file(located, file.node) if located else None
+            if located is None or loaded is None:
+                return None
+            path, services = located, loaded
+        if wanted.value not in services.fields:
+            advice = "" if file else "`extends` looks only in its own file; name another with `file`"
+            report.error(
+                rules.UNDEFINED_SERVICE, wanted.spot, f"That file has no service {quote(wanted.node)} to extend", advice
+            )
+        elif (path, wanted.value) in chain:
+            report.error(rules.CYCLE, wanted.spot, "This `extends` leads back to the service that it starts from")
+        elif len(chain) >= MAX_DEPTH:
+            report_fault(
+                report, Fault(wanted.spot, f"`extends` is chained more than {MAX_DEPTH} deep", "limit"), rules.CYCLE
+            )
+        else:
+            return self._extend(services, wanted.value, path, chain)
+        return None
+
+    def _base_file(self, path: str, named_at: Node) -> Map | None:
+        if path not in self._bases:
+            self._bases[path] = None
+            if self._may_import(named_at):
+                child = self.project.child(os.path.dirname(path), self.project.scope, self.path, checks_shapes=False)
+                child.add_file(FileRef(path, named_at))
+                self._bases[path] = as_map(rebased(child.merged, os.path.dirname(path)).get("services"))
+        return self._bases[path]
+
+
+def rebased(document: Map, folder: str) -> Map:
+    """Make an imported file's relative paths absolute, since they start at its own folder."""
+
+    def absolute(node: Node, is_mount: bool) -> Node:
+        if isinstance(node, Seq):
+            return node.with_items([absolute(item, is_mount) for item in node.items])
+        if isinstance(node, Map):
+            name = "source" if is_mount else "path"
+            is_path = name in node.fields and (not is_mount or string_of(node.get("type")) == "bind")
+            return node.updated({name: absolute(node.fields[name], False)}) if is_path else node
+        text = string_of(node)
+        if not isinstance(node, Scalar) or text is None or is_unknown(node) or text.startswith("~") or "://" in text:
+            return node
+        try:
+            path = read_mount(node).source if is_mount else text
+        except ShortFormError:
+            return node
+        if is_mount and not path.startswith("."):
+            return node
+        return node.with_value(os.path.normpath(os.path.join(folder, path)) + text[len(path) :])
+
+    return as_map(_PATHS.rewrite(Slot.root(document), lambda _, slot: absolute(slot.node, slot.name == "volumes")))

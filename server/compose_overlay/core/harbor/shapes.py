@@ -1,0 +1,124 @@
+"""Checks the result so far against the field table, as Compose checks it against its schema after each file."""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from typing import Any
+
+from compose_overlay.core import rules
+from compose_overlay.core.fields import DOCUMENT, Field, is_extension
+from compose_overlay.core.finding import Report
+from compose_overlay.core.harbor.scalars import as_boolean, as_integer, as_number, as_size, is_duration
+from compose_overlay.core.keys import report_choice, report_shape, report_unknown_key
+from compose_overlay.core.merge import fingerprint
+from compose_overlay.core.shell import scan_command, warn_of_operator
+from compose_overlay.core.wording import code, key_name, subject
+from compose_overlay.syntax.node import Map, Node, Path, Scalar, Seq, dig
+from compose_overlay.syntax.slot import Slot
+
+_CASTS = {
+    "integer": (as_integer, "a whole number"),
+    "number": (as_number, "a number"),
+    "boolean": (as_boolean, "`true` or `false`"),
+}
+
+
+class ShapeCheck:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        # Sizes, durations and commands are decoded only at the end, so a later file can still mend them.
+        self._decoded_last: list[tuple[Slot, Field]] = []
+        self._done: Container[int] = ()
+
+    def check(self, document: Map, done: Container[int]) -> None:
+        """`done` holds the ids of services that have not changed since the last call."""
+        self._done = done
+        self._check((), document, document, DOCUMENT)
+
+    def check_decoding(self, document: Map) -> None:
+        for slot, field in self._decoded_last:
+            if dig(document, *slot.path) is not slot.node:
+                continue
+            if field.format == "command":
+                self._command(slot)
+            else:
+                wanted = (
+                    "a size such as `512m` or `2g`" if field.format == "size" else "a duration such as `30s` or `1m30s`"
+                )
+                self.report.error(rules.INVALID_VALUE, slot.spot, f"{subject(slot.path)} must be {wanted}")
+
+    def _check(self, path: Path, key: Node, node: Node, field: Field) -> None:
+        if type(node) is Scalar and type(node.value) is str and "text" in field.kinds:
+            if field.format or field.choices or field.pattern:
+                self._text(Slot(path, key, node), field)
+        elif not field.admits(node):
+            if not (field.format == "boolean" and isinstance(node, Scalar) and as_boolean(node.value) is not None):
+                report_shape(self.report, Slot(path, key, node), field.shape)
+        elif isinstance(node, Map):
+            self._mapping(path, key, node, field)
+        elif isinstance(node, Seq) and field.items:
+            for index, item in enumerate(node.items):
+                self._check((*path, index), item, item, field.items)
+            if field.unique and len(node.items) > 1:
+                self._repeats(path, node)
+        elif (
+            field.bounds
+            and isinstance(node, Scalar)
+            and not field.bounds[0] <= (as_number(node.value) or 0) <= field.bounds[1]
+        ):
+            self.report.error(rules.INVALID_VALUE, node, f"{subject(path)} is out of range")
+
+    def _mapping(self, path: Path, key: Node, node: Map, field: Field) -> None:
+        all_known = True
+        for name, child in node.fields.items():
+            child_field = field.keys.get(name) if field.keys is not None else field.entries
+            if field.names and not field.names.fullmatch(name):
+                if field.other_keys != "any":
+                    problem = f"Compose cannot use {key_name(node.key(name), name)} as a name"
+                    self.report.error(
+                        rules.INVALID_VALUE, node.key(name), problem, "Use letters, digits, `.`, `_` and `-`"
+                    )
+            elif child_field:
+                if id(child) not in self._done:
+                    self._check((*path, name), node.key(name), child, child_field)
+            elif field.other_keys == "none" or (field.other_keys == "x-" and not is_extension(name)):
+                all_known = False
+                report_unknown_key(self.report, Slot((*path, name), node.key(name), child))
+        missing: list[Any] = [name for name in field.required if name not in node.fields]
+        # With no task at hand, an earlier file may complete a mapping; it cannot complete a list item.
+        if missing and all_known and not (self.report.partial and isinstance(path[-1], str)):
+            self.report.error(rules.MISSING_KEY, key, f"{subject(path)} needs {' and '.join(map(code, missing))}")
+
+    def _text(self, slot: Slot, field: Field) -> None:
+        text = slot.value
+        if (field.choices and text not in field.choices) or (field.pattern and not field.pattern.fullmatch(text)):
+            report_choice(self.report, slot, field)
+        elif field.format in _CASTS:
+            convert, wanted = _CASTS[field.format]
+            if convert(text) is None:
+                self.report.error(rules.INVALID_VALUE, slot.spot, f"{subject(slot.path)} must be {wanted}")
+        elif (
+            field.format == "command"
+            or (field.format == "size" and as_size(text) is None)
+            or (field.format == "duration" and not is_duration(text))
+        ):
+            self._decoded_last.append((slot, field))
+
+    def _repeats(self, path: Path, node: Seq) -> None:
+        seen = set()
+        for item in node.items:
+            if (mark := fingerprint(item)) in seen:
+                self.report.error(rules.INVALID_VALUE, item, f"{subject(path)} has this item twice", "Remove one")
+            seen.add(mark)
+
+    def _command(self, slot: Slot) -> None:
+        command = scan_command(slot.value)
+        # Compose's splitter tolerates `$(...)` and paired backticks, and no other parenthesis.
+        marks = command.before_operator.replace("$()", "").replace("``", "")
+        if marks:
+            problem = (
+                f"Compose cannot split {subject(slot.path)} into words: it has an open quote or an unquoted parenthesis"
+            )
+            self.report.error(rules.INVALID_VALUE, slot.spot, problem, "Write it as a list")
+        elif command.operator:
+            warn_of_operator(self.report, slot.node, "Compose drops the operator and everything after it")

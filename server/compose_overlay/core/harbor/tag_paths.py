@@ -1,0 +1,165 @@
+"""Compose's tags: each notes its path, and that path is deleted from the earlier files before the merge."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from compose_overlay.core import fixes, rules
+from compose_overlay.core.entries import EQUALS, HOST_SEPARATOR, entries_of
+from compose_overlay.core.fields import is_extension
+from compose_overlay.core.finding import Report
+from compose_overlay.core.merge import Action, Change
+from compose_overlay.core.stack import Stack
+from compose_overlay.core.tags import warn_of_survivor
+from compose_overlay.core.wording import code
+from compose_overlay.syntax.node import (
+    EMPTY,
+    HAS_TAG,
+    OVERRIDE,
+    RESET,
+    Alias,
+    Map,
+    Node,
+    Path,
+    Scalar,
+    Seq,
+    as_map,
+    dig,
+    value_of,
+    walk,
+)
+
+
+class Note(NamedTuple):
+    path: Path
+    key: Node
+    tagged: Node
+    inherited: bool  # it came through `<<`
+
+    def change(self, earlier: Node | None = None, siblings: Map = EMPTY, path: Path | None = None) -> Change:
+        action = Action.RESET if self.tagged.tag == RESET else Action.OVERRIDE
+        return Change(path or self.path, action, self.key, earlier, self.tagged, siblings)
+
+
+class TagScan:
+    """Finds the tags of one document that act, and reports those that Compose passes over."""
+
+    def __init__(self, report: Report, root: Node, dropped: set[int]) -> None:
+        self.report = report
+        self.notes: list[Note] = []
+        self.dropped = dropped  # ids of the values and items that `!reset` takes out of their own file
+        if root.tag != OVERRIDE:
+            self._below(root, (), inherited=False, reaches=True)
+
+    def _below(self, node: Node, path: Path, inherited: bool, reaches: bool) -> None:
+        if isinstance(node, Seq):
+            for index, item in enumerate(node.items):
+                self._visit(item, item, (*path, index), inherited, reaches)
+        for key, value in node.pairs() if isinstance(node, Map) else ():
+            name = value_of(key.target if isinstance(key, Alias) else key)
+            if name != "<<":
+                self._visit(key, value, (*path, name), False, reaches)
+                continue
+            target = value.target if isinstance(value, Alias) else value
+            if isinstance(target, Seq) and not target.tag:
+                for item in target.items:
+                    self._visit(key, item, path, True, reaches=False)
+            elif target.tag in (RESET, OVERRIDE) and reaches and path:
+                problem = "Under `<<`, this tag acts on the whole mapping around the `<<`"
+                outcome = f"Compose drops everything that earlier files set under {code(path[-1])}"
+                self.report.warn(
+                    rules.TAG_ON_MERGE_KEY, target.tag_span(), problem, "Tag single keys instead", outcome=outcome
+                )
+                self._visit(key, value, path, True, reaches)
+            elif target.tag in (RESET, OVERRIDE):
+                self._visit(key, value, path, True, reaches=False)
+            elif target.marks & HAS_TAG:
+                count = len(self.notes)
+                self._below(target, path, True, reaches and bool(path))
+                self.notes[count:] = [note._replace(inherited=True) for note in self.notes[count:]]
+
+    def _visit(self, key: Node, value: Node, path: Path, inherited: bool, reaches: bool) -> None:
+        node = value.target if isinstance(value, Alias) else value
+        if node.tag not in (RESET, OVERRIDE):
+            if node.marks & HAS_TAG:
+                self._below(node, path, inherited, reaches)
+            return
+        if node.tag == RESET:
+            self.dropped.add(id(value))
+        else:
+            self._inside_override(node)
+        if not reaches:
+            problem = "Through `<<` with a list, or `<<` at the top level, this tag does not reach earlier files"
+            self.report.warn(
+                rules.TAG_IGNORED, node.tag_span(), problem, "Write it where it should act", outcome="Their value stays"
+            )
+        elif key is not value and not is_extension(path[0]):
+            self.notes.append(Note(path, key, node, inherited))
+
+    def _inside_override(self, outer: Node) -> None:
+        for _, _, node in walk(outer, marks=HAS_TAG):
+            if node.tag == RESET:
+                outcome = "Compose keeps the value" + (", as text" if isinstance(node, Scalar) else "")
+                self.report.warn(
+                    rules.TAG_IGNORED,
+                    node.tag_span(),
+                    "Inside `!override`, `!reset` is ignored",
+                    "Leave it out",
+                    outcome=outcome,
+                )
+            elif node.tag == OVERRIDE and node is not outer and not isinstance(node, Scalar):
+                problem = "This `!override` changes nothing: the one above it has already dropped the earlier value"
+                self.report.warn(rules.REDUNDANT_TAG, node.tag_span(), problem, fix=fixes.untag(node, safe=True))
+            elif node.tag == OVERRIDE and node is not outer:
+                self.report.warn(
+                    rules.REDUNDANT_TAG, node.tag_span(), "Inside `!override`, this tag only makes the value text"
+                )
+
+
+def delete_noted(stack: Stack, document: Map, notes: list[Note]) -> Map:
+    """Deletion follows mapping keys only, and `*` stands for every key."""
+    for note in notes:
+        logged = len(stack.log)
+        document = as_map(_delete(stack, document, note, ()))
+        if len(stack.log) == logged:
+            stack.log.append(note.change(siblings=as_map(dig(document, *note.path[:-1]))))
+    return document
+
+
+def _delete(stack: Stack, node: Node, note: Note, path: Path) -> Node:
+    step, is_last = note.path[len(path)], len(path) + 1 == len(note.path)
+    if isinstance(node, Seq) and is_last and path:
+        _check_list_entry(stack, node, note)
+    if not isinstance(node, Map):
+        return node
+    names = list(node.fields) if step == "*" else [step] if step in node.fields else []
+    if not is_last:
+        changed = {name: _delete(stack, node.fields[name], note, (*path, name)) for name in names}
+        return node.updated({name: child for name, child in changed.items() if child is not node.fields[name]})
+    stack.log += [note.change(node.fields[name], node, (*path, name)) for name in names]
+    return node.without(*names)
+
+
+def _check_list_entry(stack: Stack, earlier: Seq, note: Note) -> None:
+    is_host = note.path[-2] == "extra_hosts"
+    entries = entries_of(earlier, HOST_SEPARATOR if is_host else EQUALS)
+    name = next(iter(entries.fields), None) if note.path[-1] == "*" else note.path[-1]
+    survivor = entries.keys.get(name)
+    if survivor is None or (note.tagged.tag == OVERRIDE and not is_host):
+        stack.log.append(note.change(entries.get(name), entries))
+        return
+    change = note.change(survivor, entries)._replace(action=Action.SURVIVE)
+    stack.log.append(change)
+    reason = (
+        f"Compose holds the earlier {code(note.path[-2])} ({survivor.where}) as a list, "
+        "because it was written as one or came from two files"
+    )
+    warn_of_survivor(stack, change, survivor, reason, f"Restate all of {code(note.path[-2])} under `!override`")
+
+
+def warn_of_returning_values(stack: Stack, document: Map, notes: list[Note]) -> None:
+    for note in notes:
+        is_own_key = not note.inherited and all(isinstance(step, str) for step in note.path)
+        if note.tagged.tag == RESET and is_own_key and (value := dig(document, *note.path)):
+            reason = f"the `<<` beside it supplies it again ({value.where})"
+            warn_of_survivor(stack, note.change(), value, reason, "Leave it out of the anchor")

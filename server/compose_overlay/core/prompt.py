@@ -1,0 +1,128 @@
+"""The text that the agent gets: the instruction, a job's extras, and the template around them."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from compose_overlay.core import edits, rules
+from compose_overlay.core.files import read_file, report_fault
+from compose_overlay.core.finding import Fix, Report
+from compose_overlay.core.job import FileRef
+from compose_overlay.core.stack import Stack
+from compose_overlay.core.wording import code, printable
+from compose_overlay.syntax.source import Fault, Source, Span
+
+_TAGS = re.compile(r"\{[{%].*?(?:[}%]\}|$)")
+
+
+@dataclass(frozen=True)
+class PromptRules:
+    always_trims_top: bool  # otherwise only the blank lines after a canary go
+    wraps_every_step: bool
+    takes_extras: bool
+    on_compile_fault: str
+    on_render_fault: str
+
+
+class Prompt(NamedTuple):
+    step: str | None
+    text: str | None  # None: it cannot be produced, and `problem` says why
+    problem: str = ""
+
+
+def strip_canary(text: str, always_trims_top: bool) -> str:
+    lines = text.split("\n")
+    start = 0
+    while start < len(lines) and _is_canary(lines[start].strip()):
+        start += 1
+    if start or always_trims_top:
+        while start < len(lines) and not lines[start].strip():
+            start += 1
+    return "\n".join(lines[start:])
+
+
+def _is_canary(line: str) -> bool:
+    is_comment = line.startswith("#") or (line.startswith("<!--") and line.endswith("-->"))
+    return is_comment and "canary" in line.lower()
+
+
+def build_prompts(stack: Stack, how: PromptRules, template: FileRef | None) -> list[Prompt]:
+    """One prompt for each step, or one for the task."""
+    report = stack.report
+    report.refusal = how.on_compile_fault
+    source = read_file(stack.files, template.path, report, template.named_at) if template else None
+    extras = [_extra(stack, extra) for extra in stack.job.extra_instructions] if how.takes_extras else []
+    prompts = []
+    for index, (step, instruction, problem) in enumerate(_instructions(stack)):
+        text = "\n\n".join([strip_canary(instruction or "", how.always_trims_top), *extras])
+        rendered: str | None = text
+        if template and (how.wraps_every_step or index == 0):
+            rendered = _render(source, text, report, how) if source else None
+            problem = problem or ("" if rendered is not None else "The prompt template has errors")
+        prompts.append(Prompt(step, None if problem else rendered, problem))
+    return prompts
+
+
+def _as_python_reads_it(source: Source) -> str:
+    """Both runtimes keep a BOM and turn every line end into LF."""
+    return "\ufeff" * source.has_bom + source.text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _extra(stack: Stack, extra: FileRef | str) -> str:
+    if isinstance(extra, str):
+        return extra
+    source = read_file(stack.files, extra.path, stack.report, extra.named_at)
+    return _as_python_reads_it(source) if source else ""
+
+
+def _instructions(stack: Stack) -> list[Prompt]:
+    task, report = stack.task, stack.report
+    if task is None:
+        return [Prompt(None, "<INSTRUCTION>\n")]
+    report.refusal = f"{report.runtime} cannot load the task"
+    found = []
+    for name in [step.get("name") for step in task.steps] or [None]:
+        relative = f"steps/{name.value}/instruction.md" if name else "instruction.md"
+        path, step = os.path.join(task.folder, *relative.split("/")), name.value if name else None
+        source = read_file(stack.files, path, report) if stack.files.kind(path) else None
+        if source:
+            found.append(Prompt(step, _as_python_reads_it(source)))
+            continue
+        found.append(Prompt(step, None, f"The task has no readable {code(relative)}"))
+        if name and not stack.files.kind(path):
+            report.error(rules.INVALID_TASK, name.spot, f"This step has no {code(relative)}", "Create it")
+    return found
+
+
+def _render(source: Source, instruction: str, report: Report, how: PromptRules) -> str | None:
+    from compose_overlay.core.template_worker import render_in_worker  # most jobs have no template
+
+    prompt, faults = render_in_worker(_as_python_reads_it(source), instruction)
+    for kind, problem, line, name in faults:
+        at, problem = _locate(source, line, name), printable(problem)
+        report.refusal = how.on_compile_fault if kind in ("syntax", "no-instruction") else how.on_render_fault
+        if kind == "limit":
+            report_fault(report, Fault(at, problem, "limit"), rules.TEMPLATE_FAILED)
+        elif kind == "no-instruction":
+            gap = "" if not source.text else "\n" if source.text.endswith("\n") else "\n\n"
+            fix = Fix("Add `{{ instruction }}`", (edits.insert(source, len(source.text), gap + "{{ instruction }}\n"),))
+            report.error(rules.TEMPLATE_WITHOUT_INSTRUCTION, source.top(), problem, "Add `{{ instruction }}`", fix=fix)
+        elif kind == "undefined":
+            report.error(rules.TEMPLATE_UNDEFINED_VARIABLE, at, problem, "Remove it, or give it a `default`")
+        else:
+            report.error(rules.TEMPLATE_SYNTAX if kind == "syntax" else rules.TEMPLATE_FAILED, at, problem)
+    return prompt
+
+
+def _locate(source: Source, line: int, name: str) -> Span:
+    """Jinja gives only a line: find the word inside a tag there, else the line's only tag."""
+    whole = source.line_span(min(line, source.position(len(source.text.rstrip()))[0]))
+    tags = [Span(source, *tag.span()) for tag in _TAGS.finditer(source.text, whole.start, whole.end)]
+    word = re.compile(rf"""(?<![\w.'"]){re.escape(name)}(?!\w)""")
+    for within in [*tags, Span(source, whole.start, len(source.text))] if name else ():
+        if match := word.search(source.text, within.start, within.end):
+            return Span(source, *match.span())
+    return tags[0] if len(tags) == 1 else whole

@@ -1,0 +1,79 @@
+"""Which text counts as a credential."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from compose_overlay.syntax.cursor import cursor_at
+from compose_overlay.syntax.node import MASK, Path
+from compose_overlay.syntax.source import Source, Span
+
+_WORDS = (
+    r"KEY|SECRET|TOKEN(?!S|IZER)|PASSW|PASSPHRASE|(?<![A-Z])(?:PASS|PWD)(?![A-Z])|CREDENTIAL|AUTH(?!OR(?!I))|COOKIE"
+)
+_CREDENTIAL = re.compile(_WORDS, re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*+:([^/\s@]++)@")
+_NAMED_IN_TEXT = re.compile(r"""(?<![\w.-])(?:([\w.-]++)=|(--[\w-]++)\s++(?!-)|([\w-]++):\s*+(?:Bearer|Basic)\s++)""")
+_VALUE_IN_TEXT = re.compile(r""""[^"]*+"?|'[^']*+'?|[^\s"']++""")
+# A name and whatever hands it a value in YAML, TOML, `${NAME:-default}` or a command, well formed or not.
+_NAMED_ON_LINE = re.compile(r"""(?<![\w.-])(?:([\w.-]++)["']?\s*+(?::?[-=?+]|:(?!//))|(--[\w-]++)["']?[\s,])\s*+""")
+_ONLY_REFERENCE = re.compile(
+    r"""["']?(?:\w+ )?\$\{?\w++(?::?[-?])?\}?["']?\s*|(?:!reset|!override)?\s*(?:null|\[\]|\{\})?\s*"""
+)
+_ENV_NAME = re.compile(r"\s*+(?:export\s++)?[\w.-]++\s*+=")
+# Under these keys a name is a service or resource, so `auth:` there hides nothing.
+_NAMING_SECTIONS = frozenset(["services", "depends_on", "networks", "volumes", "secrets", "configs", "models"])
+
+
+@lru_cache(maxsize=4096)
+def is_credential_name(name: str) -> bool:
+    return _CREDENTIAL.search(name) is not None
+
+
+def is_credential_path(path: Path) -> bool:
+    """Whether the value at `path` stands under a credential-like name."""
+    return any(
+        isinstance(name, str) and name != "secrets" and parent not in _NAMING_SECTIONS and is_credential_name(name)
+        for parent, name in zip((None, *path), path, strict=False)
+    )
+
+
+def mask_text(text: str) -> str:
+    """Hide URL passwords, and what follows `TOKEN=` or `--token`, inside one value."""
+    ranges = [match.span(1) for match in _URL_PASSWORD.finditer(text)]
+    for named in _NAMED_IN_TEXT.finditer(text):
+        if is_credential_name(named[named.lastindex or 0]) and (value := _VALUE_IN_TEXT.match(text, named.end())):
+            ranges.append(value.span())
+    shown, offset = [], 0
+    for start, end in sorted(ranges):
+        if start >= offset and not _ONLY_REFERENCE.fullmatch(text, start, end):
+            shown += [text[offset:start], MASK]
+            offset = end
+    return "".join([*shown, text[offset:]])
+
+
+def secret_column(source: Source, line: int) -> int | None:
+    """The column from which a source line must not be shown. It errs towards hiding, since the line may be broken."""
+    text = source.line(line)
+    indent = len(text) - len(text.lstrip())
+    if source.is_secret:
+        # Inside a quoted value of several lines, even what looks like a name is part of a secret.
+        before = source.text[: source.line_start(line)]
+        lead = None if before.count('"') % 2 or before.count("'") % 2 else _ENV_NAME.match(text)
+        return lead.end() if lead and text[lead.end() :].strip("= ") else indent
+    if indent < len(text) and is_credential_path(cursor_at(source, source.line_start(line) + indent).path):
+        return indent
+    columns = [match.start(1) for match in _URL_PASSWORD.finditer(text)]
+    for named in _NAMED_ON_LINE.finditer(text):
+        name = named[named.lastindex or 0]
+        if name != "secrets" and is_credential_name(name) and not _ONLY_REFERENCE.fullmatch(text, named.end()):
+            columns.append(named.end())
+            break
+    return min(columns, default=None)
+
+
+def is_secret_span(span: Span) -> bool:
+    line, column = span.source.position(span.start)
+    hidden_from = secret_column(span.source, line)
+    return hidden_from is not None and column + span.end - span.start > hidden_from
