@@ -1,0 +1,3 @@
+FROM python:3.12-slim
+RUN pip install "psycopg[binary]"
+WORKDIR /app

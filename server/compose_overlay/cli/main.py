@@ -1,0 +1,75 @@
+"""The entry point. Each command is imported only when it is called."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+from importlib import import_module
+
+from compose_overlay import __version__
+from compose_overlay.cli.arguments import UsageError, add_job_options
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="compose-overlay",
+        description="Check and preview Harbor task Compose files and the overlays merged onto them.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+        )
+
+    check = command("check", "report what would stop, or silently change, a run")
+    check.add_argument(
+        "paths", nargs="*", metavar="PATH", help="a task, a folder of tasks or any file of a job (default: .)"
+    )
+    check.add_argument("--format", choices=("text", "json", "github", "sarif"), default="text")
+    check.add_argument("--fix", action="store_true", help="apply the fixes that keep the author's meaning")
+    check.add_argument("--all", action="store_true", help="list a finding that repeats across tasks each time")
+    check.add_argument("--strict", action="store_true", help="exit with 1 on warnings too")
+    check.add_argument("--changed", action="store_true", help="the paths are changed files: pass over unrelated ones")
+    merge = command("merge", "print a task's merged Compose document")
+    merge.add_argument("--format", choices=("yaml", "json"), default="yaml")
+    merge.add_argument("--reveal", action="store_true", help="show masked values")
+    merge.add_argument("--origins", action="store_true", help="add each value's file and line, and the MCP entries")
+    merge.add_argument("--diff", action="store_true", help="show what the overlays change")
+    prompt = command("prompt", "print the prompt that a task's agent gets")
+    prompt.add_argument("--step", metavar="NAME", help="the step of a multi-step task (default: the first)")
+    for subcommand in (merge, prompt):
+        subcommand.add_argument("task", metavar="TASK", help="a task's folder")
+    for subcommand in (check, merge, prompt):
+        add_job_options(subcommand)
+    explain = command("explain", "describe a rule, or list them all")
+    explain.add_argument("rule", nargs="?", metavar="RULE")
+    explain.add_argument("--markdown", action="store_true", help="print the reference page of all rules")
+    serve = command("serve", "run the language server on standard input and output")
+    serve.add_argument("--stdio", action="store_true", help="accepted because editors pass it")
+    serve.add_argument("--clientProcessId", help=argparse.SUPPRESS)
+    return parser
+
+
+def main() -> int:
+    arguments = _parser().parse_args()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status: int = import_module(f"compose_overlay.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except UsageError as error:
+        print(f"compose-overlay: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails again
+        return _PIPE_CLOSED
+    return status

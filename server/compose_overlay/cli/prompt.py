@@ -1,0 +1,40 @@
+"""`compose-overlay prompt`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+
+from compose_overlay.cli.arguments import UsageError
+from compose_overlay.cli.job import analyse_task, print_errors
+from compose_overlay.core.wording import printable
+
+
+def run(arguments: Namespace) -> int:
+    analysis, errors = analyse_task(arguments)
+    prompts = analysis.outcome.prompts
+    steps = ", ".join(prompt.step for prompt in prompts if prompt.step)
+    prompt = next((prompt for prompt in prompts if arguments.step in (None, prompt.step)), None)
+    if prompt is None:
+        raise UsageError(
+            f"the task has no step {printable(arguments.step)}" + (f"; its steps are {steps}" if steps else "")
+        )
+    if len(prompts) > 1 and arguments.step is None:
+        print(f"Showing the first of the steps {steps}; choose with --step.", file=sys.stderr)
+    # An error in a Compose file has no bearing on the prompt.
+    compose_files = {layer.tree.source.path for layer in analysis.stack.layers}
+    errors = [
+        e for e in errors if e.finding.span.source.path not in compose_files and e.finding.rule.code != "missing-image"
+    ]
+    print_errors(errors)
+    if prompt.text is None:
+        print(f"compose-overlay: no prompt. {prompt.problem}.", file=sys.stderr)
+        return 1
+    text = prompt.text
+    if sys.stdout.isatty():  # piped, it is the prompt to the byte
+        text = (
+            "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.removesuffix("\n").split("\n"))
+            + "\n"
+        )
+    sys.stdout.write(text)
+    return 1 if errors else 0

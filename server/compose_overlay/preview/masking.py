@@ -1,0 +1,67 @@
+"""A document's values as they may be shown."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from compose_overlay.core.secrets import is_credential_name, is_credential_path, mask_text
+from compose_overlay.syntax.node import MASK, Map, Node, Path, Scalar, Seq, string_of
+
+_FLAG = re.compile(r"--?[\w-]+")
+
+
+class Masker:
+    """`masked` says afterwards whether anything was hidden."""
+
+    def __init__(self) -> None:
+        self.masked = False
+
+    def mask(self, node: Node, path: Path = (), hide: bool = False) -> Node:
+        hide = hide or is_credential_path(path)
+        if isinstance(node, Map):
+            fields: dict[Any, Node] = {}
+            keys: dict[Any, Node] = {}
+            for name, value in node.fields.items():
+                shown = self._name(node.key(name), name, len(fields))
+                fields[shown], keys[shown] = self.mask(value, (*path, name), hide), node.key(name)
+            return Map(node.source, node.start, node.end, fields, keys)
+        if isinstance(node, Seq):
+            flags = [None, *map(string_of, node.items)]
+            return node.with_items(
+                [
+                    self.mask(item, (*path, i), hide or _is_credential_flag(flags[i]))
+                    for i, item in enumerate(node.items)
+                ]
+            )
+        assert isinstance(node, Scalar)
+        shown = shown_value(node, hide)
+        self.masked |= shown is not node.value and shown != node.value
+        return Scalar(node.source, node.start, node.end, shown)
+
+    def _name(self, key: Node, name: Any, index: int) -> Any:
+        from_secret = isinstance(key, Scalar) and key.via is not None and key.via.masked is not None
+        self.masked |= from_secret
+        return f"{MASK}{index or ''}" if from_secret else name
+
+
+def _is_credential_flag(text: str | None) -> bool:
+    return text is not None and _FLAG.fullmatch(text) is not None and is_credential_name(text)
+
+
+def shown_value(node: Scalar, under_credential_name: bool) -> Any:
+    via = node.via
+    if (
+        node.value is None
+        or node.value == ""
+        or (via and via.unknown and via.written == node.value and _is_one_reference(via.written))
+    ):
+        return node.value
+    if under_credential_name:
+        return MASK
+    value = via.masked if via and via.masked is not None else node.value
+    return mask_text(value) if isinstance(value, str) else value
+
+
+def _is_one_reference(text: str) -> bool:
+    return re.fullmatch(r"\$\{?\w+(?::?\?[^}]*)?\}?", text) is not None

@@ -1,0 +1,1 @@
+"""Finds jobs and tasks on disk and runs the core over them."""

@@ -1,0 +1,137 @@
+"""Files as the user sees them: unsaved buffers over the disk."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Mapping
+
+from compose_overlay.core import rules
+from compose_overlay.core.files import Kind, UnreadableError
+from compose_overlay.syntax.limits import MAX_FILE_BYTES
+from compose_overlay.syntax.source import Source
+
+_CACHED_FILES = 256
+_TOO_LARGE = "is larger than 4 MiB"
+_Signature = tuple[int, int, int, int]  # mode, size, modification time, inode
+
+
+def _signature(path: str) -> _Signature | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    if stat.S_ISDIR(status.st_mode):
+        return status.st_mode, 0, 0, status.st_ino
+    return status.st_mode, status.st_size, status.st_mtime_ns, status.st_ino
+
+
+class Disk:
+    """Outlives each check, so that an unchanged file keeps its `Source` and with it its parse."""
+
+    def __init__(self) -> None:
+        self.buffers: dict[str, Source] = {}  # by resolved path
+        self._sources: dict[str, tuple[_Signature, Source]] = {}
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self, self.buffers)
+
+    def load(self, path: str, signature: _Signature) -> Source:
+        entry = self._sources.pop(path, None)
+        if entry is None or entry[0] != signature:
+            entry = signature, Source(path, _read_text(path))
+        self._sources[path] = entry
+        if len(self._sources) > _CACHED_FILES:
+            del self._sources[next(iter(self._sources))]
+        return entry[1]
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise UnreadableError(_TOO_LARGE, rules.LIMIT_EXCEEDED)
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise UnreadableError(
+            f"is not UTF-8 (see line {line}); save it as UTF-8, not UTF-16 or a legacy encoding"
+        ) from None
+    except OSError as error:
+        raise UnreadableError(f"cannot be read: {error.strerror}") from None
+
+
+class Snapshot:
+    """One check's view of the files. It asks the disk about each path once."""
+
+    def __init__(self, disk: Disk, buffers: Mapping[str, Source]) -> None:
+        self.disk = disk
+        self._buffers = buffers
+        self._signatures: dict[str, _Signature | None] = {}
+        self._resolved: dict[str, str] = {}
+
+    def edited(self, path: str, text: str) -> Snapshot:
+        """The files as they would be with one of them changed."""
+        return Snapshot(self.disk, {**self._buffers, self.resolve(path): Source(path, text)})
+
+    def renewed(self) -> Snapshot:
+        return Snapshot(self.disk, self._buffers)
+
+    def is_stale(self) -> bool:
+        return any(_signature(path) != known for path, known in self._signatures.items())
+
+    def read(self, path: str) -> Source:
+        if buffer := self._buffer(path):
+            if len(buffer.text) > MAX_FILE_BYTES:
+                raise UnreadableError(_TOO_LARGE, rules.LIMIT_EXCEEDED)
+            return buffer
+        signature = self._stat(path)
+        if signature is None:
+            raise UnreadableError(
+                "is a link that leads nowhere" if self.link_target(path) else "does not exist", rules.MISSING_FILE
+            )
+        if not stat.S_ISREG(signature[0]):
+            raise UnreadableError("is a folder" if stat.S_ISDIR(signature[0]) else "is not a regular file")
+        return self.disk.load(path, signature)
+
+    def kind(self, path: str) -> Kind | None:
+        signature = self._stat(path)
+        if signature is None:
+            return "file" if self._buffer(path) else None
+        return "file" if stat.S_ISREG(signature[0]) else "folder" if stat.S_ISDIR(signature[0]) else "other"
+
+    def resolve(self, path: str) -> str:
+        if path not in self._resolved:
+            folder, name = os.path.split(path)
+            if folder == path or name in ("", ".", "..") or self.link_target(path) is not None or os.name == "nt":
+                self._resolved[path] = os.path.realpath(path) if "\0" not in path else path
+            elif len(path) > 1024:  # too long to exist, and to recurse over
+                self._resolved[path] = os.path.normpath(path)
+            else:
+                self._resolved[path] = os.path.join(self.resolve(folder), name)
+        return self._resolved[path]
+
+    def link_target(self, path: str) -> str | None:
+        try:
+            return os.readlink(path)
+        except (OSError, ValueError):
+            return None
+
+    def holds_link(self, folder: str) -> bool:
+        return any(
+            os.path.islink(os.path.join(top, name))
+            for top, folders, names in os.walk(folder)
+            for name in folders + names
+        )
+
+    def expand_home(self, path: str) -> str:
+        return os.path.expanduser(path) if "\0" not in path else path
+
+    def _buffer(self, path: str) -> Source | None:
+        return self._buffers.get(self.resolve(path)) if self._buffers else None
+
+    def _stat(self, path: str) -> _Signature | None:
+        if path not in self._signatures:
+            self._signatures[path] = _signature(path)
+        return self._signatures[path]

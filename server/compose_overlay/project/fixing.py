@@ -1,0 +1,90 @@
+"""Tries a fix before anyone is offered it, and writes the safe ones."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterable
+
+from compose_overlay.core.edits import apply_edits
+from compose_overlay.core.finding import Edit, Fix
+from compose_overlay.project.checking import Diagnostic, analyse, verdict_of
+from compose_overlay.project.files import Snapshot
+from compose_overlay.project.setup import Setup, load_setup
+from compose_overlay.syntax.source import Source
+
+_Census = Counter[tuple[str, str, str]]  # of findings by severity, rule and file
+
+
+class FixTrial:
+    """A fix works if its finding goes and no error comes, on every target of the job."""
+
+    def __init__(self, setup: Setup, files: Snapshot) -> None:
+        self._request = setup.request
+        self._files = files
+        self._before: dict[str | None, _Census] = {}
+
+    def works(self, diagnostic: Diagnostic, fix: Fix, task: str | None = None) -> bool:
+        """`task` is preferred, if the finding holds for it."""
+        task = task if task in diagnostic.tasks or not diagnostic.tasks else diagnostic.tasks[0]
+        finding, source = diagnostic.finding, fix.edits[0].span.source
+        if task not in self._before:
+            self._before[task] = self._census(self._files, task)
+        before = self._before[task]
+        after = self._census(self._files.edited(source.path, fixed_text(source, fix.edits)), task)
+        kind = finding.severity, finding.rule.code, finding.span.source.path
+        return after[kind] < before[kind] and not any(severity == "error" for severity, _, _ in after - before)
+
+    def _census(self, files: Snapshot, task: str | None) -> _Census:
+        setup = load_setup(files, self._request)
+        findings = [finding for finding, _ in setup.findings]
+        for target in setup.targets:
+            findings += verdict_of(setup, analyse(setup, files, task, target)).findings
+        return Counter((finding.severity, finding.rule.code, finding.span.source.path) for finding in findings)
+
+
+def fixed_text(source: Source, edits: Iterable[Edit]) -> str:
+    return "\ufeff" * source.has_bom + apply_edits(source.text, edits)
+
+
+def safe_edits(setup: Setup, files: Snapshot, diagnostics: Iterable[Diagnostic]) -> dict[str, list[Edit]]:
+    """By file, the edits of the safe fixes that work and do not touch each other."""
+    trial = FixTrial(setup, files)
+    chosen: dict[str, list[Edit]] = {}
+    for diagnostic in diagnostics:
+        fix = next((fix for fix in diagnostic.finding.fixes if fix.safe), None)
+        if fix is None:
+            continue
+        taken = chosen.get(fix.edits[0].span.source.path, [])
+        overlaps = any(
+            new.span.start <= old.span.end and old.span.start <= new.span.end for new in fix.edits for old in taken
+        )
+        if not overlaps and trial.works(diagnostic, fix):
+            chosen[fix.edits[0].span.source.path] = taken + list(fix.edits)
+    return chosen
+
+
+def write_fixes(edits: list[Edit]) -> bool:
+    """Replace the file atomically, through any link, unless it has changed since it was checked."""
+    source = edits[0].span.source
+    path = os.path.realpath(source.path)
+    with open(path, "rb") as file:
+        if file.read() != fixed_text(source, ()).encode():
+            return False
+    if not os.access(path, os.W_OK):
+        raise PermissionError(13, "Permission denied", path)
+    handle, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".compose-overlay-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(fixed_text(source, edits).encode())
+            os.fsync(file.fileno())
+        shutil.copymode(path, temporary)
+        if hasattr(os, "chown") and os.geteuid() == 0:
+            os.chown(temporary, os.stat(path).st_uid, os.stat(path).st_gid)
+        os.replace(temporary, path)
+    except BaseException:
+        os.unlink(temporary)
+        raise
+    return True

@@ -1,0 +1,201 @@
+"""Gym's run config: its layers, its `compose_overlay` block, and the deployment around it."""
+
+from __future__ import annotations
+
+import os
+
+from compose_overlay.core import rules
+from compose_overlay.core.fields.shape import NULL, PATH, TEXT, list_of, named, record
+from compose_overlay.core.job import Agent, FileRef, Provider, Variable
+from compose_overlay.core.mcp import MCP_ENTRY
+from compose_overlay.core.reader import Reader
+from compose_overlay.core.secrets import is_credential_name
+from compose_overlay.core.variables import ProcessEnvironment, report_unset
+from compose_overlay.core.wording import code, did_you_mean, nearest
+from compose_overlay.project.config_checks import ConfigContext, conforms, layered
+from compose_overlay.project.omegaconf import Resolver
+from compose_overlay.project.plan import Plan
+from compose_overlay.syntax.node import (
+    EMPTY,
+    Map,
+    Node,
+    Scalar,
+    as_map,
+    dig,
+    is_unknown,
+    items_of,
+    string_of,
+    value_of,
+    walk,
+)
+from compose_overlay.syntax.slot import Slot
+
+SERVER = ("harbor_environment_server", "environment_servers", "harbor")
+_MOST_FILES = 100
+
+_BLOCK = NULL | record(
+    files=list_of(PATH)("Compose files to merge onto every task, in order."),
+    mcp_servers=list_of(MCP_ENTRY)("MCP entries for every task; one with a task's name replaces the task's."),
+    prompt_template=(PATH | NULL)("A Jinja template that wraps the instruction."),
+)(other_keys="none")
+_VARIABLES = NULL | named(
+    record(
+        value=TEXT("The value itself."),
+        env=TEXT("A variable of the server's process to take it from."),
+        model_server=TEXT("A model server whose URL it becomes."),
+    )(other_keys="none")
+)
+_SERVER = record(
+    compose_overlay=_BLOCK("What this run adds to every task."),
+    compose_variables=_VARIABLES("Values for `${...}` in Compose files. Preparation does not see them."),
+    sandbox_provider=TEXT("The top-level block that describes the provider; by default `sandbox`."),
+    gpu_sandbox_provider=TEXT("The provider block for tasks and sidecars that need GPUs."),
+    sandbox_provider_options=record(
+        platform=record(os=TEXT("By default `linux`."), arch=TEXT("By default `amd64`."))("The deployment's platform.")
+    )("Options for every sandbox."),
+)
+GYM_CONFIG = record(
+    config_paths=list_of(PATH)("Configs to layer beneath this one."),
+    harbor_environment_server=record(
+        environment_servers=record(harbor=_SERVER("The server that runs Harbor tasks."))("Servers by kind.")
+    )("Gym's environment for Harbor tasks."),
+)
+
+
+def read_gym_configs(context: ConfigContext, configs: list[FileRef]) -> Plan:
+    context.report.refusal = "Gym refuses the run when it reads its config"
+    loaded: list[FileRef] = []
+    root: Node = EMPTY
+    for config in configs:
+        root = layered(root, _with_config_paths(context, config, (), loaded))
+    if context.files.kind(secrets := os.path.join(context.cwd, "env.yaml")) == "file" and all(
+        f.path != secrets for f in loaded
+    ):
+        root = layered(root, _secret_layer(context, secrets))
+    resolver = Resolver(as_map(root), context)
+    _warn_of_misplaced_block(context, as_map(root))
+    block = _checked(context, resolver, "compose_overlay")
+    named_files = items_of(dig(block, "files"))
+    overlays = tuple(filter(None, map(context.locate, named_files)))
+    template = dig(block, "prompt_template")
+    platform = resolver.at(*SERVER, "sandbox_provider_options", "platform")
+    system, architecture = (
+        None if is_unknown(dig(platform, part)) else string_of(dig(platform, part)) for part in ("os", "arch")
+    )
+    return Plan(
+        target="gym",
+        configs=tuple(loaded),
+        overlays=overlays if dig(block, "files") else None,
+        agents=(Agent(context.locate(template) if template else None, _known(items_of(dig(block, "mcp_servers")))),),
+        variables=_variables(context, as_map(_checked(context, resolver, "compose_variables"))),
+        provider=_provider(resolver, string_of(resolver.at(*SERVER, "sandbox_provider")) or "sandbox"),
+        gpu_provider=_provider(resolver, string_of(resolver.at(*SERVER, "gpu_sandbox_provider"))),
+        platform=f"{system or 'linux'}/{architecture or 'amd64'}" if system or architecture else None,
+        builds=as_map(resolver.at("builds")),
+        incomplete=len(overlays) < len(named_files) or is_unknown(block) or is_unknown(dig(block, "files")),
+    )
+
+
+def _known(entries: list[Node]) -> tuple[Node, ...]:
+    return tuple(entry for entry in entries if not is_unknown(entry))
+
+
+def _secret_layer(context: ConfigContext, path: str) -> Map:
+    layer = context.load(FileRef(path), Reader(context.report))
+    if layer.source.path:
+        layer.source.is_secret = True
+    return layer
+
+
+def _with_config_paths(context: ConfigContext, file: FileRef, chain: tuple[str, ...], loaded: list[FileRef]) -> Node:
+    if context.files.resolve(file.path) in chain or len(loaded) >= _MOST_FILES:
+        if file.named_at:
+            context.report.error(rules.CYCLE, file.named_at, "`config_paths` leads back to a config that is being read")
+        return EMPTY
+    loaded.append(file)
+    own = context.load(file, Reader(context.report))
+    below: Node = EMPTY
+    for named_path in items_of(Resolver(own, context).at("config_paths")):
+        # Gym also looks in its own installation, which need not be here.
+        other = context.locate(named_path, may_be_elsewhere=True)
+        context.report.partial |= other is None
+        if other:
+            below = layered(
+                below, _with_config_paths(context, other, (*chain, context.files.resolve(file.path)), loaded)
+            )
+    return layered(below, own)
+
+
+def _checked(context: ConfigContext, resolver: Resolver, name: str) -> Node | None:
+    node, field = resolver.at(*SERVER, name), _SERVER.child(name)
+    key = as_map(dig(resolver.root, *SERVER)).keys.get(name) or node
+    return (
+        conforms(context.report, rules.INVALID_CONFIG, Slot((name,), key, node), field)
+        if node and key and field
+        else None
+    )
+
+
+def _warn_of_misplaced_block(context: ConfigContext, root: Map) -> None:
+    server = as_map(dig(root, *SERVER))
+    for name in ("compose_overlay", "compose_variables"):
+        if name in server.fields:
+            continue
+        problem, outcome = (
+            f"Gym looks for {code(name)} only under {code('.'.join(SERVER))}",
+            "The run goes ahead without this",
+        )
+        for path, key, _ in walk(root):
+            if key and value_of(key) == name and path[:-2] != SERVER:
+                context.report.warn(rules.MISPLACED_KEY, key, problem, "Move it there", outcome=outcome)
+        if misspelt := nearest(name, server.fields.keys() - (_SERVER.keys or {}).keys()):
+            context.report.warn(
+                rules.MISPLACED_KEY,
+                server.key(misspelt),
+                f"Gym has no key {code(misspelt)} here",
+                did_you_mean(name),
+                outcome=outcome,
+            )
+
+
+def _variables(context: ConfigContext, block: Map) -> dict[str, Variable]:
+    variables = {}
+    for entry in Slot.root(block).entries():
+        options, value, secret = entry.entries(), None, False
+        if len(options) != 1:
+            context.report.error(
+                rules.INVALID_CONFIG, entry.spot, "A variable needs exactly one of `value`, `env` and `model_server`"
+            )
+        elif is_unknown(options[0].node):
+            pass
+        elif options[0].name == "value" and isinstance(node := options[0].node, Scalar):
+            value, secret = node.value, node.source.is_secret or (node.via is not None and node.via.masked is not None)
+        elif options[0].name == "env":
+            outer = ProcessEnvironment(context.job).get(options[0].value)
+            value, secret = outer.value if outer else None, True
+            if outer is None:
+                refusal, context.report.refusal = context.report.refusal, "Gym fails each episode as it begins"
+                report_unset(context.report, options[0].value, options[0].node, context.job.exact)
+                context.report.refusal = refusal
+        variables[str(entry.name)] = Variable(
+            value, "`compose_variables`", secret or is_credential_name(str(entry.name)), entry.key
+        )
+    return variables
+
+
+def _provider(resolver: Resolver, block_name: str | None) -> Provider | None:
+    """Only the settings that bear on Compose are resolved, so an unset API key elsewhere in the block is no finding."""
+    written = dig(resolver.root, block_name) if block_name else None
+    block = as_map(resolver.at(block_name) if isinstance(written, Scalar) else written)
+    name = next((name for name in block.fields if name not in ("default_metadata", "volume_sources")), None)
+    if not block.fields:
+        return None
+    options = as_map(block.get(name))
+    relevant = ("networking", "shared_storage", "runtime_requirements", "operations", "create")
+    resolved = {key: node for key in relevant if key in options.fields and (node := resolver.at(block_name, name, key))}
+    at = block.key(name)
+    return Provider(
+        str(name),
+        Map(at.source, at.start, at.end, resolved, options.keys),
+        as_map(resolver.at(block_name, "volume_sources")),
+    )
