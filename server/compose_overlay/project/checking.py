@@ -45,13 +45,13 @@ def verdict_of(setup: Setup, analysis: Analysis) -> Verdict:
     return Verdict(stack.task.folder if stack.task else None, analysis.target.name, findings)
 
 
-def check_task(setup: Setup, files: Files, task: TaskFolder | None) -> Iterator[Verdict]:
-    """One verdict for each target that would find the task."""
+def check_task(setup: Setup, files: Files, task: TaskFolder | None, blames: bool = True) -> Iterator[Verdict]:
+    """One verdict for each target that would find the task. With `blames`, a failing one is also checked alone."""
     for name in setup.targets:
         if task and not task.is_found_by(target_named(name)):
             continue
         verdict = verdict_of(setup, analyse(setup, files, task and task.path, name))
-        if task and (errors := {error.identity for error in verdict.errors}):
+        if task and blames and (errors := {error.identity for error in verdict.errors}):
             job = replace(setup.job, overlays=(), agents=(Agent(),), extra_instructions=())
             alone = (
                 errors
@@ -122,6 +122,8 @@ class Tally:
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
+        # A file is known by the path under which the editor opened it, which may be through a link.
+        self._own_files = {*setup.own_files, *(source.path for source in setup.sources)}
         self.looked_at: dict[str, set[str | None]] = defaultdict(set)  # by target
         self._found: dict[tuple[object, ...], dict[str, tuple[Finding, dict[str | None, None]]]] = {}
         self._disproved: set[tuple[object, str]] = set()
@@ -164,11 +166,13 @@ class Tally:
             tasks = sorted({task for _, tasks in held.values() for task in tasks if task})
             is_shared = len(tasks) > 1 or not (tasks and finding.span.source.path.startswith(tasks[0] + os.sep))
             offers_harbor = setup.target_is_default and finding.rule.particular and finding.severity == "error"
-            result.append(Diagnostic(finding, sorted(held), tasks, total if is_shared else 0, offers_harbor))
+            result.append(
+                Diagnostic(finding, sorted(held), tasks, total if is_shared and complete else 0, offers_harbor)
+            )
         return sorted(result, key=lambda diagnostic: diagnostic.position)
 
     def _needs_all(self, finding: Finding) -> bool:
-        return finding.needs_all_tasks and finding.span.source.path in self.setup.own_files
+        return finding.needs_all_tasks and finding.span.source.path in self._own_files
 
 
 def _joined(findings: list[Finding]) -> Finding:

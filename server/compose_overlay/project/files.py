@@ -29,7 +29,8 @@ def _signature(path: str) -> _Signature | None:
 class Disk:
     """Outlives each check, so that an unchanged file keeps its `Source` and with it its parse."""
 
-    def __init__(self) -> None:
+    def __init__(self, expects_buffers: bool = False) -> None:
+        self.expects_buffers = expects_buffers
         self.buffers: dict[str, Source] = {}  # by resolved path
         self._sources: dict[str, tuple[_Signature, Source]] = {}
 
@@ -70,15 +71,20 @@ class Snapshot:
         self._buffers = buffers
         self._signatures: dict[str, _Signature | None] = {}
         self._resolved: dict[str, str] = {}
+        self._buffers_seen: dict[str, Source | None] = {}
 
-    def edited(self, path: str, text: str) -> Snapshot:
-        """The files as they would be with one of them changed."""
-        return Snapshot(self.disk, {**self._buffers, self.resolve(path): Source(path, text)})
+    def edited(self, texts: Mapping[str, str]) -> Snapshot:
+        """The files as they would be with some of them changed."""
+        changed = {self.resolve(path): Source(path, text) for path, text in texts.items()}
+        return Snapshot(self.disk, {**self._buffers, **changed})
 
     def renewed(self) -> Snapshot:
         return Snapshot(self.disk, self._buffers)
 
     def is_stale(self) -> bool:
+        """Whether anything that was asked about has changed since."""
+        if any(self._buffers.get(path) is not seen for path, seen in self._buffers_seen.items()):
+            return True
         return any(_signature(path) != known for path, known in self._signatures.items())
 
     def read(self, path: str) -> Source:
@@ -129,7 +135,10 @@ class Snapshot:
         return os.path.expanduser(path) if "\0" not in path else path
 
     def _buffer(self, path: str) -> Source | None:
-        return self._buffers.get(self.resolve(path)) if self._buffers else None
+        if not self._buffers and not self.disk.expects_buffers:
+            return None
+        resolved = self.resolve(path)
+        return self._buffers_seen.setdefault(resolved, self._buffers.get(resolved))
 
     def _stat(self, path: str) -> _Signature | None:
         if path not in self._signatures:

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterable
 
 from compose_overlay.core.edits import apply_edits
 from compose_overlay.core.finding import Edit, Fix
+from compose_overlay.project.atomic import write_atomically
 from compose_overlay.project.checking import Diagnostic, analyse, verdict_of
 from compose_overlay.project.files import Snapshot
 from compose_overlay.project.setup import Setup, load_setup
@@ -33,7 +32,7 @@ class FixTrial:
         if task not in self._before:
             self._before[task] = self._census(self._files, task)
         before = self._before[task]
-        after = self._census(self._files.edited(source.path, fixed_text(source, fix.edits)), task)
+        after = self._census(self._files.edited({source.path: fixed_text(source, fix.edits)}), task)
         kind = finding.severity, finding.rule.code, finding.span.source.path
         return after[kind] < before[kind] and not any(severity == "error" for severity, _, _ in after - before)
 
@@ -73,18 +72,5 @@ def write_fixes(edits: list[Edit]) -> bool:
     with open(path, "rb") as file:
         if file.read() != fixed_text(source, ()).encode():
             return False
-    if not os.access(path, os.W_OK):
-        raise PermissionError(13, "Permission denied", path)
-    handle, temporary = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".compose-overlay-")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(fixed_text(source, edits).encode())
-            os.fsync(file.fileno())
-        shutil.copymode(path, temporary)
-        if hasattr(os, "chown") and os.geteuid() == 0:
-            os.chown(temporary, os.stat(path).st_uid, os.stat(path).st_gid)
-        os.replace(temporary, path)
-    except BaseException:
-        os.unlink(temporary)
-        raise
+    write_atomically(path, fixed_text(source, edits))
     return True

@@ -20,6 +20,7 @@ from compose_overlay.project.plan import Plan, TaskSource
 from compose_overlay.project.policy import apply_policy
 from compose_overlay.project.settings import read_settings
 from compose_overlay.syntax.node import EMPTY
+from compose_overlay.syntax.source import Source
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Setup:
     plan: Plan
     job: Job
     findings: list[tuple[Finding, tuple[str, ...]]]  # in the settings and configs, each with the targets that it stops
+    sources: list[Source] = field(default_factory=list)  # of the job's own files
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -128,8 +130,8 @@ def load_setup(files: Files, request: Request) -> Setup:
             )
         )
     setup = Setup(request, plan, _job(plan, known), [])
-    sources = filter(None, (read_quietly(files, path) for path in sorted(setup.own_files)))
-    setup.findings.extend((f, ()) for f in apply_policy(settings_report.findings.values(), plan.rules, sources))
+    setup.sources.extend(filter(None, (read_quietly(files, path) for path in sorted(setup.own_files))))
+    setup.findings.extend((f, ()) for f in apply_policy(settings_report.findings.values(), plan.rules, setup.sources))
     for name, report in reports.items():
         setup.findings.extend((f, (name,)) for f in apply_policy(report.findings.values(), plan.rules, ()))
     return setup

@@ -1,0 +1,198 @@
+"""Pushes diagnostics: the open files' tasks at the keystroke, and the rest of a job in slices."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lsprotocol import types as lsp
+
+from compose_overlay.core.references import is_inside
+from compose_overlay.lsp.progress import Progress
+from compose_overlay.lsp.session import Session
+from compose_overlay.project.checking import Diagnostic
+from compose_overlay.project.job_state import JobState
+from compose_overlay.project.workspace import JobKey
+
+SOURCE = "compose-overlay"
+_SEVERITIES = {
+    "error": lsp.DiagnosticSeverity.Error,
+    "warning": lsp.DiagnosticSeverity.Warning,
+    "hint": lsp.DiagnosticSeverity.Hint,
+}
+# Long enough for a request that follows an edit to be read, and answered first.
+_PAUSE_SECONDS = 0.001
+_MOST_PAUSES = 3
+_SLICE_SECONDS = 0.008
+_MOST_PER_FILE = 1000
+
+
+class Publisher:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.by_file: dict[str, list[tuple[Diagnostic, JobState]]] = {}
+        self.swept: dict[JobKey, JobState] = {}  # the jobs of which every task is looked at
+        self.shows_all: dict[JobKey, dict[str, list[tuple[Diagnostic, JobState]]]] = {}  # after "Check All Tasks"
+        self._sent: dict[str, list[lsp.Diagnostic]] = {}
+        self._touched: set[str] = set()  # these get an answer even if nothing has changed
+        self._timer: asyncio.TimerHandle | None = None
+        self._pauses = 0
+        self._background: asyncio.Task[None] | None = None
+        self._surveys_version = 0
+
+    def schedule(self, touched: str | None = None) -> None:
+        self._touched.update([touched] if touched else [])
+        self._pauses = 0
+        self._stop_background()
+        self._arm()
+
+    def after_message(self) -> None:
+        if self._timer and self._pauses < _MOST_PAUSES:
+            self._pauses += 1
+            self._arm()
+
+    def flush(self) -> None:
+        """Bring `by_file` up to date now."""
+        if self._timer:
+            self.refresh()
+
+    async def settled(self) -> None:
+        """Wait until every task of the swept jobs has been looked at."""
+        while self._timer or (self._background and not self._background.done()):
+            await asyncio.sleep(0.02)
+
+    def start_background(self) -> None:
+        if not self._timer and (self._background is None or self._background.done()):
+            self._background = asyncio.ensure_future(self._work())
+
+    def refresh(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = None
+        self._stop_background()
+        self._publish()
+        self.start_background()
+
+    def _arm(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self.refresh)
+
+    def _stop_background(self) -> None:
+        if self._background:
+            self._background.cancel()
+            self._background = None
+
+    def _publish(self) -> None:
+        session, workspace = self.session, self.session.workspace
+        jobs = {key: workspace.job(key) for key in self.shows_all}
+        self.swept = dict(jobs)
+        checked: dict[JobKey, set[str | None]] = defaultdict(set)
+        shown: set[str] = set()  # the tasks that have an open file
+        related = set()
+        for path in session.documents.open:
+            if context := session.context(path):
+                related.add(path)
+                jobs[context.key] = context.job
+                checked[context.key].add(context.task)
+                if context.is_job_file:
+                    self.swept[context.key] = context.job
+                elif context.task:
+                    shown.add(context.task)
+        self._surveys_version = workspace.surveys.version
+        workspace.drop_unused()
+        by_file: dict[str, list[tuple[Diagnostic, JobState]]] = defaultdict(list)
+        for key, job in jobs.items():
+            job.keep_only(checked[key])
+            for task in checked[key]:
+                job.check_now(task)
+            for path, found in self._visible(key, job, shown).items():
+                by_file[path] += found
+        self.by_file = by_file
+        for path in sorted(
+            by_file.keys() | self._sent.keys() | (self._touched & related), key=lambda path: path not in self._touched
+        ):
+            self._send(path, by_file.get(path, []))
+        self._touched.clear()
+        for listener in session.on_change:
+            listener()
+
+    def _visible(self, key: JobKey, job: JobState, shown: set[str]) -> dict[str, list[tuple[Diagnostic, JobState]]]:
+        """Findings in the files of a task that is not open stay out of sight, until all tasks are asked for."""
+        visible: dict[str, list[tuple[Diagnostic, JobState]]] = defaultdict(list)
+        unopened: dict[str, list[tuple[Diagnostic, JobState]]] = defaultdict(list)
+        for diagnostic in job.diagnostics():
+            path, tasks = diagnostic.finding.span.source.path, diagnostic.tasks
+            is_hidden = (
+                len(tasks) == 1
+                and tasks[0] not in shown
+                and is_inside(path, tasks[0])
+                and path not in job.setup.own_files
+            )
+            (unopened if is_hidden else visible)[path].append((diagnostic, job))
+        if key not in self.shows_all:
+            return visible
+        if job.is_complete:  # until then the last complete list stands, so that the panel does not empty at each edit
+            self.shows_all[key] = unopened
+        return {
+            path: found
+            for path, found in self.shows_all[key].items()
+            if not any(is_inside(path, task) for task in shown)
+        } | visible
+
+    def _send(self, path: str, found: list[tuple[Diagnostic, JobState]]) -> None:
+        distinct = {(d.position, d.finding.severity): (d, job) for d, job in found}
+        diagnostics = [self.to_lsp(*entry) for entry in list(distinct.values())[:_MOST_PER_FILE]]
+        if path not in self._touched and diagnostics == self._sent.get(path, []):
+            return
+        self._sent[path] = diagnostics
+        if not diagnostics:
+            del self._sent[path]
+        documents = self.session.documents
+        version = documents.open[path].version if path in documents.open else None
+        self.session.server.text_document_publish_diagnostics(
+            lsp.PublishDiagnosticsParams(uri=documents.uri(path), diagnostics=diagnostics, version=version)
+        )
+
+    def to_lsp(self, diagnostic: Diagnostic, job: JobState) -> lsp.Diagnostic:
+        documents, finding = self.session.documents, diagnostic.finding
+        related = [
+            lsp.DiagnosticRelatedInformation(location=documents.location(span), message=text)
+            for span, text in finding.related
+        ]
+        return lsp.Diagnostic(
+            range=documents.range(finding.span),
+            message=diagnostic.message,
+            severity=_SEVERITIES[finding.severity],
+            code=finding.rule.code,
+            source=f"{SOURCE} ({', '.join(diagnostic.targets)})" if len(job.setup.targets) > 1 else SOURCE,
+            related_information=related or None,
+        )
+
+    async def _work(self) -> None:
+        surveys = self.session.workspace.surveys
+        await _in_slices(iter(surveys.step, False))
+        jobs = [job for job in self.swept.values() if job.has_work]
+        if surveys.version == self._surveys_version:
+            with Progress(self.session, "Checking tasks", sum(len(job.tasks) for job in jobs)) as progress:
+                await _in_slices(_check_tasks(jobs, progress))
+        if jobs or surveys.version != self._surveys_version:
+            self._arm()
+
+
+def _check_tasks(jobs: list[JobState], progress: Progress) -> Iterator[None]:
+    for job in jobs:
+        while job.check_next(job.files.renewed()):
+            progress.advance()
+            yield
+
+
+async def _in_slices(steps: Iterator[object]) -> None:
+    """Really sleep between slices; merely yielding would starve the thread that reads the next message."""
+    deadline = time.monotonic() + _SLICE_SECONDS
+    for _ in steps:
+        if time.monotonic() > deadline:
+            await asyncio.sleep(_PAUSE_SECONDS)
+            deadline = time.monotonic() + _SLICE_SECONDS

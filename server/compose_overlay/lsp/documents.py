@@ -1,0 +1,121 @@
+"""Open documents, and positions in the editor's own units."""
+
+from __future__ import annotations
+
+import codecs
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lsprotocol import types as lsp
+from pygls import uris
+
+from compose_overlay.project.files import Disk
+from compose_overlay.syntax.source import Source, Span
+
+_BOM = "\ufeff"
+_CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
+
+
+def path_of(uri: str) -> str | None:
+    path = uris.to_fs_path(uri) if uri.startswith("file:") else None
+    return os.path.normpath(path) if path else None
+
+
+@dataclass
+class Document:
+    uri: str
+    version: int
+    resolved: str
+    source: Source
+    shows_bom: bool  # most editors hide it, and keep it when they save
+
+
+class Documents:
+    def __init__(self, disk: Disk) -> None:
+        self.open: dict[str, Document] = {}  # by path
+        self._disk = disk
+        self._codec, self._unit_bytes = _CODECS["utf-16"]
+
+    def use_encoding(self, name: str) -> None:
+        self._codec, self._unit_bytes = _CODECS[name]
+
+    def add(self, path: str, item: lsp.TextDocumentItem) -> None:
+        resolved = self._disk.snapshot().resolve(path)
+        self.open[path] = Document(
+            item.uri, item.version, resolved, Source(path, item.text), item.text.startswith(_BOM)
+        )
+        self.saved(path)
+
+    def saved(self, path: str) -> None:
+        """A runtime may refuse a BOM that the editor hides, so it is taken from the file."""
+        document = self.open[path]
+        self._set_text(document, _BOM * (document.shows_bom or _has_bom(path)) + document.source.text)
+
+    def change(self, path: str, version: int, changes: Sequence[lsp.TextDocumentContentChangeEvent]) -> None:
+        document = self.open[path]
+        document.version = version
+        for change in changes:
+            source = document.source
+            hidden_bom = _BOM * (source.has_bom and not document.shows_bom)
+            text = change.text
+            if isinstance(change, lsp.TextDocumentContentChangePartial):
+                start, end = (
+                    self.offset(source, at, lowest=-1) + document.shows_bom
+                    for at in (change.range.start, change.range.end)
+                )
+                shown = _BOM * document.shows_bom + source.text
+                text = shown[:start] + text + shown[end:]
+            document.shows_bom = text.startswith(_BOM)
+            self._set_text(document, text if document.shows_bom else hidden_bom + text)
+
+    def remove(self, path: str) -> None:
+        if document := self.open.pop(path, None):
+            self._disk.buffers.pop(document.resolved, None)
+
+    def uri(self, path: str) -> str:
+        document = self.open.get(path)
+        return document.uri if document else uris.from_fs_path(path) or path
+
+    def offset(self, source: Source, position: lsp.Position, lowest: int = 0) -> int:
+        """With a `lowest` of -1, the place before a BOM that the editor shows can be told from the one after it."""
+        lead = self._lead(source, position.line)
+        line = lead + source.line(position.line)
+        column = min(position.character, len(line))
+        if not line.isascii():
+            encoded = line.encode(self._codec, "surrogatepass")[: position.character * self._unit_bytes]
+            column = len(codecs.getincrementaldecoder(self._codec)("surrogatepass").decode(encoded))
+        return max(source.line_start(position.line) + column - len(lead), lowest)
+
+    def position(self, source: Source, offset: int) -> lsp.Position:
+        line, column = source.position(offset)
+        before = self._lead(source, line) + source.text[offset - column : offset]
+        units = (
+            len(before) if before.isascii() else len(before.encode(self._codec, "surrogatepass")) // self._unit_bytes
+        )
+        return lsp.Position(line=line, character=units)
+
+    def range(self, span: Span) -> lsp.Range:
+        return lsp.Range(start=self.position(span.source, span.start), end=self.position(span.source, span.end))
+
+    def location(self, span: Span) -> lsp.Location:
+        return lsp.Location(uri=self.uri(span.source.path), range=self.range(span))
+
+    def _lead(self, source: Source, line: int) -> str:
+        document = self.open.get(source.path) if line == 0 and source.has_bom else None
+        return _BOM if document and document.shows_bom else ""
+
+    def _set_text(self, document: Document, text: str) -> None:
+        was_secret = document.source.is_secret
+        document.source = self._disk.buffers[document.resolved] = Source(document.source.path, text)
+        document.source.is_secret = was_secret
+
+
+def _has_bom(path: str) -> bool:
+    try:
+        if not os.path.isfile(path):
+            return False
+        with open(path, "rb") as file:
+            return file.read(3) == codecs.BOM_UTF8
+    except OSError:
+        return False

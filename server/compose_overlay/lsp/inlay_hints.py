@@ -1,0 +1,71 @@
+"""Inlay hints: what a line does to the earlier files, and what a variable is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from lsprotocol import types as lsp
+
+from compose_overlay.core.merge import Action, Change, fingerprint
+from compose_overlay.core.secrets import is_credential_path
+from compose_overlay.core.stack import Layer
+from compose_overlay.preview.values import short_value, variable_value
+from compose_overlay.syntax.node import HAS_DOLLAR, RESET, Scalar, Seq, walk
+from compose_overlay.syntax.source import Span
+
+if TYPE_CHECKING:
+    from compose_overlay.lsp.server import Server
+
+_REFERENCE = re.compile(r"\$\$|\$([A-Za-z_]\w*)|\$\{([A-Za-z_]\w*)(?:[^{}\n]*+\})?", re.ASCII)
+_COMMENT = re.compile(r"\s+#[^\"']*$")
+_LONGEST_VALUE = 40
+
+
+def inlay_hints(server: Server, params: lsp.InlayHintParams) -> list[lsp.InlayHint] | None:
+    file, documents = server.session.file(params.text_document.uri), server.session.documents
+    if file is None or file.role != "compose" or file.placed is None:
+        return None
+    (stack, layer), source = file.placed, file.source
+    visible = Span(source, documents.offset(source, params.range.start), documents.offset(source, params.range.end))
+    labels = dict(_variables(layer, visible))
+    merges: dict[int, str] = {}
+    for change in stack.log:
+        if change.key.source is source and visible.covers(change.key.start) and (label := _label(change)):
+            line = source.line_span(change.key.line)
+            comment = _COMMENT.search(line.text)
+            merges.setdefault(line.start + comment.start() if comment else line.end, label)
+    return [
+        lsp.InlayHint(position=documents.position(source, offset), label=label, padding_left=True)
+        for offset, label in sorted([*labels.items(), *merges.items()])
+    ]
+
+
+def _label(change: Change) -> str | None:
+    earlier = change.earlier
+    if earlier is None:
+        return None
+    if change.action is Action.RESET:
+        return f"removes {short_value(earlier, change.path)}"
+    if change.action in (Action.REPLACE, Action.OVERRIDE) and fingerprint(earlier) != fingerprint(change.later):
+        return f"replaces {short_value(earlier, change.path)}"
+    if change.action is Action.COMBINE and isinstance(earlier, Seq) and isinstance(change.later, Seq) and earlier.items:
+        return f"adds to {len(earlier.items)}" if any(item.tag != RESET for item in change.later.items) else None
+    return None
+
+
+def _variables(layer: Layer, visible: Span) -> Iterator[tuple[int, str]]:
+    for root in layer.tree.documents:
+        for path, _, node in walk(root, marks=HAS_DOLLAR):
+            if not isinstance(node, Scalar) or node.end < visible.start or node.start > visible.end:
+                continue
+            entry = (*path, node.value.partition("=")[0]) if "=" in node.value else path
+            for match in _REFERENCE.finditer(node.source.text, node.start, node.end):
+                name = match[1] or match[2]
+                variable = layer.scope.get(name) if name else None
+                if variable and (value := variable_value(name, variable, is_credential_path(entry))):
+                    yield (
+                        match.end(),
+                        f"= {value if len(value) <= _LONGEST_VALUE else '...' + value[3 - _LONGEST_VALUE :]}",
+                    )

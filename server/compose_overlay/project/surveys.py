@@ -1,0 +1,73 @@
+"""What lies under a folder, kept for an editor and renewed in small steps."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from compose_overlay.project.classify import config_runtime
+from compose_overlay.project.discovery import Survey, survey_in_steps
+from compose_overlay.project.files import Disk
+
+_FIRST_LOOK_SECONDS = 0.25
+_MOST_DOCUMENTS = 2000
+_LEAST_PAUSE_SECONDS = 2
+_PAUSE_PER_SECOND_SPENT = 50
+
+
+@dataclass
+class Listing(Survey):
+    configs: list[str] = field(default_factory=list)
+
+
+class Surveys:
+    def __init__(self) -> None:
+        self.version = 0  # grows whenever a listing changes
+        self._disk = Disk()  # its own, so that unrelated YAML does not push the job's files out of the cache
+        self._listings: dict[str, Listing] = {}
+        self._running: dict[str, Iterator[None]] = {}
+        self._due: dict[str, float] = {}
+
+    def of(self, root: str) -> Listing:
+        """A very large folder is at first listed only in part."""
+        if root not in self._listings:
+            self._listings[root] = Listing()
+            steps = self._running[root] = self._survey(root, self._listings[root])
+            deadline = time.monotonic() + _FIRST_LOOK_SECONDS
+            for _ in steps:
+                if time.monotonic() > deadline:
+                    break
+        return self._listings[root]
+
+    def renew(self, only_if_due: bool = False) -> None:
+        for root in self._listings:
+            if not only_if_due or (root not in self._running and time.monotonic() >= self._due[root]):
+                self._running[root] = self._survey(root, Listing())
+
+    def forget(self) -> None:
+        self._listings.clear()
+        self._running.clear()
+        self.version += 1
+
+    def step(self) -> bool:
+        """Do a little of what is left. False if nothing is."""
+        for steps in self._running.values():
+            next(steps, None)
+            return True
+        return False
+
+    def _survey(self, root: str, listing: Listing) -> Iterator[None]:
+        started = time.monotonic()
+        yield from survey_in_steps(root, listing)
+        for path in listing.documents[:_MOST_DOCUMENTS]:
+            if config_runtime(self._disk.snapshot(), path):
+                listing.configs.append(path)
+            yield
+        if self._listings[root] is listing or self._listings[root] != listing:
+            self._listings[root] = listing
+            self.version += 1
+        del self._running[root]
+        self._due[root] = time.monotonic() + max(
+            _LEAST_PAUSE_SECONDS, (time.monotonic() - started) * _PAUSE_PER_SECOND_SPENT
+        )
