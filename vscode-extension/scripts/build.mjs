@@ -1,0 +1,38 @@
+// Lays out what the package ships under dist/. The argument is the folder of the server's libraries.
+
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import path from "node:path";
+import process from "node:process";
+import { build } from "esbuild";
+
+function copyServer(libraries) {
+  const options = { recursive: true, filter: (file) => path.basename(file) !== "__pycache__" };
+  rmSync("dist/server", { recursive: true, force: true });
+  cpSync(libraries, "dist/server/libs", options);
+  cpSync("../server/compose_overlay", "dist/server/libs/compose_overlay", options);
+  cpSync("bundle/launch.py", "dist/server/launch.py");
+}
+
+/** The licences of the bundled npm packages. Those of the Python libraries stay in their dist-info folders. */
+function writeNotices(inputs) {
+  const packages = new Set(inputs.flatMap((file) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const notices = [...packages].sort().map((folder) => {
+    const { name, version } = JSON.parse(readFileSync(path.join(folder, "package.json"), "utf8"));
+    const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    return `${name} ${version}\n\n${readFileSync(path.join(folder, licence), "utf8")}`;
+  });
+  writeFileSync("dist/ThirdPartyNotices.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
+}
+
+const { metafile } = await build({
+  entryPoints: ["src/extension.ts"],
+  outfile: "dist/extension.js",
+  bundle: true,
+  minify: true,
+  metafile: true,
+  platform: "node",
+  target: "node20",
+  external: ["vscode"],
+});
+writeNotices(Object.keys(metafile.inputs));
+copyServer(process.argv[2]);

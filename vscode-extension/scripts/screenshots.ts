@@ -1,0 +1,60 @@
+/** Draws the icon, and photographs the installed package at work on the examples. */
+
+import { readFileSync } from "node:fs";
+import { copyExample } from "../test/support/files";
+import { shows, Workbench } from "../test/support/workbench";
+
+const SETTINGS = {
+  "workbench.colorTheme": "Default Dark Modern",
+  "workbench.activityBar.location": "hidden",
+  "workbench.layoutControl.enabled": false,
+  "window.commandCenter": false,
+  "window.title": "${rootName}",
+  "editor.minimap.enabled": false,
+  "editor.fontFamily": "DejaVu Sans Mono",
+  "editor.fontSize": 13,
+  "editor.lightbulb.enabled": "off",
+  "editor.hover.above": false,
+  "editor.occurrencesHighlight": "off",
+};
+
+async function openAlone(workbench: Workbench, example: "broken" | "memory", file: string): Promise<void> {
+  await workbench.open(copyExample(example, example), file);
+  await workbench.page.locator(".codelens-decoration a").first().waitFor();
+  await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
+}
+
+async function overview(workbench: Workbench): Promise<void> {
+  await openAlone(workbench, "broken", "tasks/rate-limiter/environment/docker-compose.yaml");
+  await workbench.titleButton("Preview Merged Compose").click();
+  await shows(workbench.editor("merged.yaml"), /privileged/);
+  await workbench.editor("docker-compose.yaml").getByText("privileged").click();
+  await workbench.runCommand("Show or Focus Hover");
+  await shows(workbench.page.locator(".monaco-hover"), /Gym does not support/);
+  await workbench.page.screenshot({ path: "images/overview.png" });
+}
+
+async function changes(workbench: Workbench): Promise<void> {
+  await openAlone(workbench, "memory", "overlays/attach.yaml");
+  await workbench.titleButton("Preview Overlay Changes").click();
+  await workbench.page.locator(".monaco-diff-editor .line-insert").first().waitFor();
+  await workbench.page.mouse.move(0, 0);
+  await workbench.page.screenshot({ path: "images/changes.png" });
+}
+
+async function icon({ page }: Workbench): Promise<void> {
+  await page.goto("about:blank");
+  await page.setContent(`<div style="width: 256px">${readFileSync("images/icon.svg", "utf8")}</div>`);
+  await page.locator("svg").screenshot({ path: "images/icon.png", omitBackground: true, scale: "css" });
+}
+
+async function main(): Promise<void> {
+  const workbench = await Workbench.start({ settings: SETTINGS }, { width: 1480, height: 640 }, 1.25);
+  try {
+    for (const picture of [overview, changes, icon]) await picture(workbench);
+  } finally {
+    await workbench.stop();
+  }
+}
+
+void main();

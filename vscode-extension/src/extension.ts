@@ -1,0 +1,38 @@
+/** The entry point: wires the parts together. */
+
+import path from "node:path";
+import * as vscode from "vscode";
+import { registerCommands } from "./commands";
+import { registerPreviews } from "./previews";
+import { PYTHON_SETTING } from "./python";
+import { Server } from "./server";
+import { registerStatusBar } from "./statusBar";
+import { wakeWhenNeeded } from "./wake";
+import { SECTION } from "./workspace";
+
+let activeServer: Server | undefined;
+
+export function activate(context: vscode.ExtensionContext): void {
+  const log = vscode.window.createOutputChannel("Compose Overlay", { log: true });
+  const server = new Server(context.asAbsolutePath(path.join("dist", "server")), log);
+  const chooseAnotherPython = () => {
+    if (server.wasStarted) void server.restart();
+  };
+  activeServer = server;
+  context.subscriptions.push(
+    log,
+    registerPreviews(server),
+    registerStatusBar(server),
+    registerCommands(server, log),
+    vscode.workspace.onDidGrantWorkspaceTrust(chooseAnotherPython),
+    vscode.workspace.onDidChangeConfiguration((change) => {
+      if (change.affectsConfiguration(PYTHON_SETTING)) chooseAnotherPython();
+      else if (change.affectsConfiguration(SECTION)) void server.announceSettings();
+    }),
+    wakeWhenNeeded(() => void server.start(), log),
+  );
+}
+
+export async function deactivate(): Promise<void> {
+  await activeServer?.stop();
+}

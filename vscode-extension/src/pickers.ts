@@ -1,0 +1,77 @@
+/** The status bar's menu, and the pickers for task, target and run config. */
+
+import path from "node:path";
+import * as vscode from "vscode";
+import { literal, runningSummary, TARGET_NAMES } from "./labels";
+import { shortPath } from "./paths";
+import type { Choice, Status, Target } from "./protocol";
+import { workspaceFolders } from "./workspace";
+
+type Option = vscode.QuickPickItem & { choice: Choice };
+
+const TARGET_MEANINGS: Record<Target, string> = {
+  gym: "NeMo Gym's own merge and sandbox",
+  harbor: "Docker Compose, as Harbor runs it",
+  both: "Report what either would refuse",
+};
+
+/** Gives the command to run next. */
+export async function pickAction({ target, task, tasks, config, running }: Status): Promise<string | undefined> {
+  const summary = running === null ? "" : runningSummary(running, tasks.length);
+  const actions = [
+    { label: "$(folder) Choose Task", description: describe(task), command: "chooseTask" },
+    { label: "$(target) Choose Target", description: TARGET_NAMES[target], command: "chooseTarget" },
+    { label: "$(gear) Choose Run Config", description: describe(config), command: "chooseConfig" },
+    { label: "", kind: vscode.QuickPickItemKind.Separator },
+    { label: "$(checklist) Check All Tasks", command: "checkAll" },
+    { label: "$(error) Show Failing Tasks", description: summary, command: "showFailingTasks" },
+    { label: "", kind: vscode.QuickPickItemKind.Separator },
+    { label: "$(debug-restart) Restart Server", command: "restart" },
+    { label: "$(output) Show Output", command: "showOutput" },
+  ];
+  const command = (await vscode.window.showQuickPick(actions, { title: "Compose Overlay" }))?.command;
+  return command && `composeOverlay.${command}`;
+}
+
+export async function pickTask(status: Status): Promise<Choice | undefined> {
+  if (status.tasks.length === 0) {
+    void vscode.window.showInformationMessage("This job has no task here, so it is checked on a bare main service.");
+    return undefined;
+  }
+  const options = status.tasks.map((task) => fileOption(task, task === status.task, { task }));
+  return pick("Task to preview", options);
+}
+
+export function pickTarget(status: Status): Promise<Choice | undefined> {
+  const options = (Object.keys(TARGET_NAMES) as Target[]).map((target) => ({
+    label: marked(TARGET_NAMES[target], target === status.target),
+    description: TARGET_MEANINGS[target],
+    choice: { target },
+  }));
+  return pick("Runtime to predict", [...options, automatic({ target: null })]);
+}
+
+export function pickConfig(status: Status): Promise<Choice | undefined> {
+  const options = status.configs.map((config) => fileOption(config, config === status.config, { config }));
+  return pick("Run config", [...options, automatic({ config: null })]);
+}
+
+async function pick(title: string, options: Option[]): Promise<Choice | undefined> {
+  return (await vscode.window.showQuickPick(options, { title, matchOnDescription: true }))?.choice;
+}
+
+function fileOption(file: string, isCurrent: boolean, choice: Choice): Option {
+  return { label: marked(path.basename(file), isCurrent), description: describe(file), choice };
+}
+
+function automatic(choice: Choice): Option {
+  return { label: marked("Automatic", false), description: "As the settings and the workspace say", choice };
+}
+
+function marked(name: string, isCurrent: boolean): string {
+  return `$(${isCurrent ? "check" : "blank"}) ${literal(name)}`;
+}
+
+function describe(file: string | null): string {
+  return file === null ? "none" : literal(shortPath(file, workspaceFolders()));
+}
