@@ -65,15 +65,16 @@ def _check_group(
         for verdict in verdicts:
             tally.add(verdict)
             results.add(setup, verdict)
-    for verdict in duplicate_names(setup, files, tasks):
-        tally.add(verdict)
-        results.add(setup, verdict)
-    for other in selection.all_tasks(setup) if tally.unproven() else ():
-        if other.path not in group.tasks:
-            for verdict in check_task(setup, files.renewed(), other):
-                tally.test_against(verdict)
-            if not tally.unproven():
-                break
+    others = [task for task in selection.all_tasks(setup) if task.path not in group.tasks]
+    for verdict in duplicate_names(setup, files, tasks + others):
+        if verdict.task in group.tasks:
+            tally.add(verdict)
+            results.add(setup, verdict)
+    for other in others:
+        if not tally.unproven():
+            break
+        for verdict in check_task(setup, files.renewed(), other):
+            tally.test_against(verdict)
     return tally.diagnostics()
 
 

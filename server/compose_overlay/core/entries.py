@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from compose_overlay.core.secrets import is_credential_name
 from compose_overlay.syntax.node import (
     MASK,
     RESET,
@@ -46,7 +47,8 @@ def _holds_secret(node: Node) -> bool:
     if isinstance(node, Scalar):
         return node.via is not None and node.via.masked is not None
     children = node.fields.values() if isinstance(node, Map) else node.items if isinstance(node, Seq) else ()
-    return any(map(_holds_secret, children))
+    names = node.fields if isinstance(node, Map) else ()
+    return any(map(_holds_secret, children)) or any(is_credential_name(str(name)) for name in names)
 
 
 def split_entry(item: Node, separator: re.Pattern[str] = EQUALS) -> tuple[Scalar, Scalar]:

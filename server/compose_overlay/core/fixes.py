@@ -127,7 +127,7 @@ def port_to_expose(port: Node) -> Fix | None:
     if number is None or (isinstance(item.node, Map) and "#" in item.node.text):
         return None
     title, text = "Use `expose` instead of a host port", quoted(number[1] + (number[2] or ""))
-    alone, exposed = len(ports.items()) == 1, service.get("expose")
+    alone, exposed = len(items_of(ports.node)) == 1, service.get("expose")
     if exposed is None and alone:
         return _fix(title, edits.replace(ports.key, "expose"), edits.replace(item.node, text))
     removal = (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 from compose_overlay.core import fixes, rules
@@ -41,7 +42,7 @@ def report_undefined(
         report.error(rules.RESET_IN_USE, removal.later.tag_span(), problem, "Remove that use too", related=related)
         return
     substituted = isinstance(reference, Scalar) and reference.via is not None
-    meant = None if substituted else nearest(name, [*declared.fields, *(["main"] if kind == "service" else [])])
+    meant = None if substituted else nearest(name, chain(["main"] if kind == "service" else [], declared.fields))
     fix = fixes.respell(reference, name, meant)
     if kind == "service":
         advice = did_you_mean(meant, "Declare it, or remove this")
@@ -67,7 +68,7 @@ def report_no_image(stack: Stack, service: Slot, wanted: str) -> None:
         problem = f"This {code(removal.later.tag)} leaves {name} without {wanted}"
         stack.report.error(rules.MISSING_IMAGE, removal.later.tag_span(), problem, "Give it an `image`")
     elif not stack.report.partial:
-        meant = nearest(service.name, ["main", *stack.service_map().fields])
+        meant = nearest(service.name, chain(["main"], stack.service_map().fields))
         problem = f"No file gives the service {name} {wanted}"
         advice = did_you_mean(meant, "Give it an `image`")
         fix = fixes.respell(service.key, service.name, meant)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from compose_overlay.syntax.cursor import cursor_at
 from compose_overlay.syntax.node import MASK, Path
-from compose_overlay.syntax.source import Source, Span
+from compose_overlay.syntax.source import Source, Span, per_source
 
 _WORDS = (
     r"KEY|SECRET|TOKEN(?!S|IZER)|PASSW|PASSPHRASE|(?<![A-Z])(?:PASS|PWD)(?![A-Z])|CREDENTIAL|AUTH(?!OR(?!I))|COOKIE"
@@ -17,10 +17,13 @@ _URL_PASSWORD = re.compile(r"://[^/\s:@]*+:([^/\s@]++)@")
 _NAMED_IN_TEXT = re.compile(r"""(?<![\w.-])(?:([\w.-]++)=|(--[\w-]++)\s++(?!-)|([\w-]++):\s*+(?:Bearer|Basic)\s++)""")
 _VALUE_IN_TEXT = re.compile(r""""[^"]*+"?|'[^']*+'?|[^\s"']++""")
 # A name and whatever hands it a value in YAML, TOML, `${NAME:-default}` or a command, well formed or not.
-_NAMED_ON_LINE = re.compile(r"""(?<![\w.-])(?:([\w.-]++)["']?\s*+(?::?[-=?+]|:(?!//))|(--[\w-]++)["']?[\s,])\s*+""")
+_NAMED_ON_LINE = re.compile(
+    r"""(?<![\w.-])(?:([\w.-]++)["']?\s*+(?::?[-=?+]|:(?!//))|(--[\w-]++|[A-Z_]{4,}+)["']?[\s,])\s*+"""
+)
 _ONLY_REFERENCE = re.compile(
     r"""["']?(?:\w+ )?\$\{?\w++(?::?[-?])?\}?["']?\s*|(?:!reset|!override)?\s*(?:null|\[\]|\{\})?\s*"""
 )
+_BLOCK_KEY = re.compile(r"""^([ \t-]*+)["']?([\w.-]++)["']?:""", re.MULTILINE)
 _ENV_NAME = re.compile(r"\s*+(?:export\s++)?[\w.-]++\s*+=")
 # Under these keys a name is a service or resource, so `auth:` there hides nothing.
 _NAMING_SECTIONS = frozenset(["services", "depends_on", "networks", "volumes", "secrets", "configs", "models"])
@@ -53,6 +56,26 @@ def mask_text(text: str) -> str:
     return "".join([*shown, text[offset:]])
 
 
+@per_source
+def _lines_under_credentials(source: Source) -> set[int]:
+    """Those of a block that is indented under a credential-like key."""
+    hidden: set[int] = set()
+    for key in _BLOCK_KEY.finditer(source.text):
+        line = source.position(key.start())[0]
+        if line in hidden or not is_credential_name(key[2]):
+            continue
+        block = []
+        for below in range(line + 1, len(source.line_starts)):
+            text = source.line(below)
+            content = text.lstrip()
+            if content and len(text) - len(content) + content.startswith("-") <= len(key[1]):
+                break
+            block += [below] if content else []
+        if block and is_credential_path((*cursor_at(source, key.start(2)).path[-1:], key[2])):
+            hidden.update(block)
+    return hidden
+
+
 def secret_column(source: Source, line: int) -> int | None:
     """The column from which a source line must not be shown. It errs towards hiding, since the line may be broken."""
     text = source.line(line)
@@ -62,7 +85,7 @@ def secret_column(source: Source, line: int) -> int | None:
         before = source.text[: source.line_start(line)]
         lead = None if before.count('"') % 2 or before.count("'") % 2 else _ENV_NAME.match(text)
         return lead.end() if lead and text[lead.end() :].strip("= ") else indent
-    if indent < len(text) and is_credential_path(cursor_at(source, source.line_start(line) + indent).path):
+    if line in _lines_under_credentials(source):
         return indent
     columns = [match.start(1) for match in _URL_PASSWORD.finditer(text)]
     for named in _NAMED_ON_LINE.finditer(text):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from compose_overlay.core import rules
 from compose_overlay.core.files import Files, read_file, read_quietly
@@ -81,14 +82,21 @@ class Stack:
         if "!reset" in tree.source.text or "!override" in tree.source.text:
             self.report.muted.update(layer.tree.source.path for layer in self.layers)
 
+    @cached_property
+    def _log_by_path(self) -> dict[Path, list[int]]:
+        """Only the checks ask for this, once the log is complete."""
+        indices: dict[Path, list[int]] = {}
+        for index, change in enumerate(self.log):
+            indices.setdefault(change.path, []).append(index)
+        return indices
+
     def removed_by(self, path: Path) -> Change | None:
         """The tag that took away the value at `path`, if no file has written there since."""
-        for change in reversed(self.log):
-            if path[: len(change.path)] != change.path or not change.key.source.path:
-                continue
+        above = (index for depth in range(len(path)) for index in self._log_by_path.get(path[: depth + 1], ()))
+        for change in (self.log[index] for index in sorted(above, reverse=True)):
             if change.action in (Action.RESET, Action.OVERRIDE) and dig(change.earlier, *path[len(change.path) :]):
                 return change
-            if change.action in (Action.ADD, Action.OVERRIDE) and change.earlier is None:
+            if change.action in (Action.ADD, Action.OVERRIDE) and change.earlier is None and change.key.source.path:
                 return None
         return None
 

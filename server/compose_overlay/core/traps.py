@@ -1,4 +1,4 @@
-"""Merges that succeed on both targets, but not as their author means. All are read from the merge log."""
+"""Merges that succeed on both targets, but not as their author means."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from compose_overlay.core import fixes, rules
 from compose_overlay.core.finding import Related
 from compose_overlay.core.merge import Action, Change
 from compose_overlay.core.networks import networks_of
-from compose_overlay.core.stack import Stack
+from compose_overlay.core.stack import Layer, Stack
 from compose_overlay.core.tags import warn_of_survivor
 from compose_overlay.core.wording import any_of, code, quote
 from compose_overlay.syntax.node import (
@@ -22,6 +22,7 @@ from compose_overlay.syntax.node import (
     items_of,
     value_of,
 )
+from compose_overlay.syntax.slot import Slot
 
 _PAIR_FIELDS = ("labels", "sysctls", "extra_hosts")
 
@@ -35,12 +36,15 @@ def check_traps(stack: Stack) -> None:
             _clears_nothing(stack, change)
         if path[2:] == ("depends_on",) and change.action is Action.COMBINE:
             _downgrades(stack, change)
-        elif path[2:] == ("networks",) and change.action is Action.ADD and stack.is_overlay(change.key.source):
-            _leaves_default(stack, change)
         elif path[-2] in _PAIR_FIELDS and change.action is Action.REPLACE and is_null(change.later):
             _null_entry(stack, change)
         elif path[2:-1] == ("environment",) and change.action is Action.RESET:
             _set_by_env_file(stack, change)
+    # Not from the log, which has one entry for all of a `main` that the task does not mention.
+    for layer in stack.layers:
+        for service in Slot.root(layer.document).entries_of("services") if layer.is_overlay else ():
+            if networks := service.get("networks"):
+                _leaves_default(stack, layer, networks)
 
 
 def warn_of_task_variables(stack: Stack, pinned: Map, reason: str) -> None:
@@ -93,23 +97,22 @@ def _downgrades(stack: Stack, change: Change) -> None:
             stack.report.warn(rules.DEPENDENCY_DOWNGRADED, item, problem, advice, related=related)
 
 
-def _leaves_default(stack: Stack, change: Change) -> None:
-    name, services = change.path[1], stack.service_map()
+def _leaves_default(stack: Stack, layer: Layer, networks: Slot) -> None:
+    name, earlier, services = networks.path[1], as_map(layer.before.get("services")), stack.service_map()
+    was_on_default = (name == "main" or name in earlier.fields) and not is_truthy(dig(earlier, name, "networks"))
     joined = networks_of(services, name)
-    if "default" in joined or change.later.tag or any(c.key is change.key and c.earlier for c in stack.log):
+    if not was_on_default or "default" in joined or networks.node.tag or not is_truthy(networks.node):
         return
-    before = next(layer.before for layer in stack.layers if layer.tree.source is change.key.source)
-    earlier = as_map(before.get("services"))
-    peers = [
-        peer for peer in {"main": None, **earlier.fields} if peer != name and "default" in networks_of(earlier, peer)
-    ]
+    peers = [p for p in {"main": None, **earlier.fields} if p != name and "default" in networks_of(earlier, p)]
     lost = [peer for peer in peers if not joined & networks_of(services, peer)]
     if peers and not lost:
         return
     problem = f"This is the first `networks` of {code(name)}, so it leaves `default`"
     outcome = f"It no longer resolves {any_of(lost[:3]) if lost else 'the sidecars that a task may have'}"
-    fix = fixes.keep_default_network(change.key)
-    stack.report.warn(rules.LEAVES_DEFAULT_NETWORK, change.key, problem, "List `default` too", outcome=outcome, fix=fix)
+    fix = fixes.keep_default_network(networks.key)
+    stack.report.warn(
+        rules.LEAVES_DEFAULT_NETWORK, networks.key, problem, "List `default` too", outcome=outcome, fix=fix
+    )
 
 
 def _null_entry(stack: Stack, change: Change) -> None:

@@ -11,9 +11,9 @@ from compose_overlay.core.edits import replace
 from compose_overlay.core.files import report_fault
 from compose_overlay.core.finding import Fix, Report
 from compose_overlay.core.job import Job, Variable
-from compose_overlay.core.secrets import is_credential_name, is_secret_span
+from compose_overlay.core.secrets import is_credential_name
 from compose_overlay.core.task import Environment, Task
-from compose_overlay.core.wording import code
+from compose_overlay.core.wording import code, variable_name
 from compose_overlay.syntax.interpolation import Malformed, Part, Reference, parse_template
 from compose_overlay.syntax.limits import MAX_FILE_BYTES
 from compose_overlay.syntax.node import HAS_DOLLAR, MASK, RESET, Map, Node, Scalar, Seq, Substitution
@@ -96,7 +96,7 @@ def map_strings(node: Node, change: Callable[[Scalar], Node]) -> Node:
 
 
 def report_unset(report: Report, name: str, at: Span, exact: bool) -> None:
-    shown = code(MASK if is_secret_span(at) and "{" not in at.text else name)
+    shown = variable_name(at, name)
     if exact:
         report.error(rules.UNSET_VARIABLE, at, f"Nothing sets {shown}", "Set it, or give it a default with `:-`")
     else:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import difflib
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 from compose_overlay.core.secrets import is_secret_span, mask_text
 from compose_overlay.syntax.node import MASK, Map, Node, Path, Scalar, Seq
+from compose_overlay.syntax.source import Span
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _LONGEST_QUOTE = 80
-_MOST_CANDIDATES = 300
+_MOST_CANDIDATES = 120
+_MOST_COMPARED = 6
 
 
 def printable(text: str) -> str:
@@ -71,13 +74,22 @@ def any_of(names: Iterable[object], joiner: str = "or") -> str:
 
 def nearest(name: object, candidates: Iterable[Any]) -> str | None:
     text = str(name)[:_LONGEST_QUOTE].lower()
-    options = {
-        option.lower(): option
-        for option, _ in zip(candidates, range(_MOST_CANDIDATES), strict=False)
-        if isinstance(option, str) and option != name and abs(len(option) - len(text)) <= max(4, len(text) // 2)
-    }
+    letters = set(text)
+    # Comparing letters first spares most of the slow comparisons.
+    ranked = sorted(
+        (len(letters.symmetric_difference(option.lower())) + abs(len(option) - len(text)), option)
+        for option in islice(candidates, _MOST_CANDIDATES)
+        if isinstance(option, str) and option != name
+    )
+    options = {option.lower(): option for _, option in ranked[:_MOST_COMPARED]}
     close = difflib.get_close_matches(text, options, n=1, cutoff=0.74)
     return options[close[0]] if close else None
+
+
+def variable_name(at: Span, name: str) -> str:
+    """What follows a stray `$` in a password is part of the password."""
+    is_plainly_a_name = name.isupper() and not at.text.startswith(f"${name}")
+    return code(name if is_plainly_a_name or not is_secret_span(at) else MASK)
 
 
 def did_you_mean(suggestion: str | None, otherwise: str = "") -> str:

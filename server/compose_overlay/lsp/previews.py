@@ -90,6 +90,7 @@ class Previews:
         session.tell(f"The preview is in {preview}")
 
     def remove_files(self) -> None:
+        self._files.clear()
         if self._folder:
             shutil.rmtree(self._folder, ignore_errors=True)
 

@@ -91,6 +91,7 @@ def create_server() -> Server:
     notifications: dict[str, Callable[[Any], None]] = {
         lsp.INITIALIZE: initialize,
         lsp.INITIALIZED: lambda _: lifecycle.initialized(),
+        lsp.SHUTDOWN: lambda _: server.previews.remove_files(),  # some editors kill the server right afterwards
         lsp.TEXT_DOCUMENT_DID_SAVE: lifecycle.saved,
         lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES: lifecycle.files_changed,
         lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS: lifecycle.folders_changed,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -66,29 +66,22 @@ def check_task(setup: Setup, files: Files, task: TaskFolder | None, blames: bool
         yield verdict
 
 
-def duplicate_names(setup: Setup, files: Files, tasks: Iterable[TaskFolder]) -> Iterator[Verdict]:
+def duplicate_names(setup: Setup, files: Files, tasks: Collection[TaskFolder]) -> Iterator[Verdict]:
     for target in map(target_named, setup.targets):
         by_name: dict[str, list[str]] = defaultdict(list)
         for task in tasks if target.needs_unique_names else ():
             if task.is_found_by(target):
                 by_name[task.name].append(task.path)
-        for name, folders in by_name.items():
-            for index, folder in enumerate(folders if len(folders) > 1 else ()):
-                path, report = (
-                    os.path.join(folder, "task.toml"),
-                    Report(target.label, f"{target.label} refuses a dataset that has both"),
-                )
+        for folders in (folders for folders in by_name.values() if len(folders) > 1):
+            for index, folder in enumerate(folders):
+                path = os.path.join(folder, "task.toml")
                 other = os.path.relpath(folders[0 if index else 1], os.path.commonpath(folders))
-                source = read_quietly(files, path) or Source(path, "")
-                report.error(
-                    rules.DUPLICATE_TASK_NAME,
-                    source.top(),
-                    f"The task {code(other)} is also called {code(name)}",
-                    "Rename one folder",
-                )
-                yield Verdict(
-                    folder, target.name, apply_policy(report.findings.values(), setup.plan.rules, ()), fails_alone=True
-                )
+                report = Report(target.label, f"{target.label} refuses a dataset that has both")
+                at = (read_quietly(files, path) or Source(path, "")).top()
+                advice = f"Rename this folder or {code(other)}"
+                report.error(rules.DUPLICATE_TASK_NAME, at, "Another task's folder has the same name", advice)
+                findings = apply_policy(report.findings.values(), setup.plan.rules, ())
+                yield Verdict(folder, target.name, findings, fails_alone=True)
 
 
 @dataclass

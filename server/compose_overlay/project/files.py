@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 from collections.abc import Mapping
@@ -13,13 +14,16 @@ from compose_overlay.syntax.source import Source
 
 _CACHED_FILES = 256
 _TOO_LARGE = "is larger than 4 MiB"
+_NOT_FILES = {stat.S_IFDIR: "is a folder", stat.S_IFLNK: "is a loop of links"}
 _Signature = tuple[int, int, int, int]  # mode, size, modification time, inode
 
 
 def _signature(path: str) -> _Signature | None:
     try:
         status = os.stat(path)
-    except (OSError, ValueError):
+    except OSError as error:
+        return (stat.S_IFLNK, 0, 0, 0) if error.errno == errno.ELOOP else None
+    except ValueError:
         return None
     if stat.S_ISDIR(status.st_mode):
         return status.st_mode, 0, 0, status.st_ino
@@ -98,7 +102,7 @@ class Snapshot:
                 "is a link that leads nowhere" if self.link_target(path) else "does not exist", rules.MISSING_FILE
             )
         if not stat.S_ISREG(signature[0]):
-            raise UnreadableError("is a folder" if stat.S_ISDIR(signature[0]) else "is not a regular file")
+            raise UnreadableError(_NOT_FILES.get(stat.S_IFMT(signature[0]), "is not a regular file"))
         return self.disk.load(path, signature)
 
     def kind(self, path: str) -> Kind | None:

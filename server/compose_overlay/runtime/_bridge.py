@@ -86,7 +86,7 @@ def unwrap(node: Node) -> Any:
 
 
 def write_back(document: dict[Any, Any], before: Map, after: Map) -> None:
-    """Copy what the core changed into the caller's document and service mappings, which keep their identity."""
+    """Copy what the core changed into the caller's document, services and environments, which keep their identity."""
     old_services, new_services = (nodes.as_map(root.get("services")) for root in (before, after))
     for name, service in new_services.fields.items():
         _update(document["services"][name], nodes.as_map(old_services.get(name)), nodes.as_map(service))
@@ -95,5 +95,12 @@ def write_back(document: dict[Any, Any], before: Map, after: Map) -> None:
 
 def _update(target: dict[Any, Any], before: Map, after: Map) -> None:
     for name, node in after.fields.items():
-        if node is not before.get(name):
-            target[name] = unwrap(node)
+        if node is before.get(name):
+            continue
+        old, new = target.get(name), unwrap(node)
+        if name == "environment" and isinstance(old, dict):
+            old.update(new)
+        elif name == "environment" and isinstance(old, list):
+            old[:] = new
+        else:
+            target[name] = new

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Hashable
 from typing import Any
 
-from compose_overlay.syntax.node import Map, Node, Path, Scalar, Seq, is_truthy, spot, value_of
+from compose_overlay.syntax.node import Map, Node, Path, Scalar, Seq, is_truthy, items_of, spot, value_of
 
 
 class Slot:
@@ -79,17 +80,14 @@ class Slot:
 
 
 def slots_at(root: Node, offset: int) -> list[Slot]:
-    """The chain of written entries that hold `offset`, from the root inwards."""
+    """The chain of written entries that hold `offset`, from the root of a syntax tree inwards."""
     chain = [Slot.root(root)]
     while True:
-        slot = chain[-1]
-        pairs = slot.node.pairs() if isinstance(slot.node, Map) else ((item.node, item.node) for item in slot.items())
-        found = None
-        for index, (key, node) in enumerate(pairs):
-            if key.start > offset:
-                break
-            if offset <= max(node.end, key.end):
-                found = Slot((*slot.path, index if key is node else value_of(key)), key, node)
-        if found is None:
+        path, holder = chain[-1].path, chain[-1].node
+        children = holder.written or [] if isinstance(holder, Map) else items_of(holder)
+        index = bisect_right(children, offset, key=lambda child: child.start) - 1
+        first, last = (index & ~1, index | 1) if isinstance(holder, Map) else (index, index)
+        if index < 0 or last >= len(children) or offset > max(children[first].end, children[last].end):
             return chain
-        chain.append(found)
+        step = value_of(children[first]) if isinstance(holder, Map) else index
+        chain.append(Slot((*path, step), children[first], children[last]))

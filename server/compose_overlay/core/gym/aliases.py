@@ -23,10 +23,12 @@ def check_aliases(report: Report, services: Map) -> None:
     if not aliases:
         return
     joined = {name: networks_of(services, name) for name in {"main": None, **services.fields}}
-    memberships = {frozenset(networks) for networks in joined.values()}
+    members: dict[Any, set[Any]] = defaultdict(set)
     holders: dict[str, list[tuple[Any, Any]]] = defaultdict(list)  # by name: each service and network that has it
     for name, networks in joined.items():
         holders[name] += [(name, network) for network in networks]
+        for network in networks:
+            members[network].add(name)
     for name, network, node in aliases:
         alias = value_of(node)
         if not NAME.fullmatch(alias):
@@ -36,7 +38,7 @@ def check_aliases(report: Report, services: Map) -> None:
             if other == name:
                 clashes = alias != name and elsewhere == network
             else:
-                clashes = any({network, elsewhere} <= networks for networks in memberships)
+                clashes = not members[network].isdisjoint(members[elsewhere])
             if clashes:
                 reason = (
                     "is listed twice, perhaps by two files"

@@ -42,6 +42,8 @@ def why_not_copied(stack: Stack, task_folder: str, path: str) -> str | None:
         return "is not under `environment/`, `tests/`, `solution/` or `steps/`, so Gym does not copy it with the task"
     if _has_skipped_name(relative):
         return _LEFTOVER
+    if files.kind(resolved) == "other":
+        return "is a loop of links, or neither a file nor a folder"
     step = os.path.normpath(path)
     while is_inside(step, task_folder) and step != task_folder:
         if os.path.isabs(files.link_target(step) or ""):

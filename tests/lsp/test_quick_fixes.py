@@ -1,0 +1,133 @@
+import textwrap
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from lsprotocol import types as lsp
+
+from harness import TASK_FILE
+from stacks import stacks
+
+JOB = {
+    "compose-overlay.toml": 'overlays = ["overlay.yaml"]\n',
+    TASK_FILE: 'services:\n  main:\n    user: root\n    expose: ["80", "443", "53"]\n',
+}
+
+
+def in_main(text, newline):
+    return ("services:\n  main:\n" + textwrap.indent(text, "    ") + "\n").replace("\n", newline)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"], ids=["LF", "CRLF"])
+@pytest.mark.parametrize(
+    ("before", "title", "after"),
+    [
+        ("‸enviroment: {A: b}  # why", "Change to `environment`", "environment: {A: b}  # why"),
+        ("‸expose: !rest []", "Change to `!reset`", "expose: !reset []"),
+        ("‸expose: !reset ['1']", "Change to `!override`", "expose: !override ['1']"),
+        ("‸!override expose: ['1']", "Move the tag", "expose: !override ['1']"),
+        ("‸user: '!reset'", "Remove the quotes", "user: !reset null"),
+        (
+            "expose:  # why\n  - '1'\n‸  - !reset '443'  # gone",
+            "Replace the list",
+            'expose: !override  # why\n  - \'1\'\n  - "80"\n  - "53"  # gone',
+        ),
+        ("‸user:  # why", "Remove the earlier value", "user: !reset null  # why"),
+        ("‸expose: []", "Remove the earlier value", "expose: !reset []"),
+        (
+            'healthcheck:\n‸  test: echo "$$HOME"  # why',
+            "Change to",
+            'healthcheck:\n  test: ["CMD-SHELL", "echo \\"$$HOME\\""]  # why',
+        ),
+        ("‸labels:\n- a=1  # why\n- b", "Write it as a mapping", 'labels:\n  a: "1"  # why\n  b: ""'),
+        ("‸labels: [a=1, 'b=x y']", "Write it as a mapping", 'labels: {a: "1", b: "x y"}'),
+        ("‸command: [sleep, 30]", "Quote", 'command: [sleep, "30"]'),
+        ("‸environment: {UMASK: 022}", "Quote", 'environment: {UMASK: "022"}'),
+        ("ports:\n‸  - 8080:81  # why", "Use `expose`", 'expose:\n  - "81"  # why'),
+        ("ports:\n  - '1'\n‸  - 8080:81", "Use `expose`", "expose: [\"81\"]\nports:\n  - '1'"),
+        ("‸ports: ['8080:81']\nexpose: ['1']", "Use `expose`", "expose: ['1', \"81\"]"),
+        ("‸tty: true", "Ignore `unsupported-field`", "# compose-overlay: ignore[unsupported-field]\ntty: true"),
+    ],
+)
+def test_a_fix_keeps_comments_indentation_and_line_ends(edit, before, title, after, newline):
+    editor = edit(JOB | {"overlay.yaml": in_main(before, newline)})
+    editor.perform(title)
+    assert editor.text("overlay.yaml") == in_main(after, newline)
+    assert editor.codes() == []
+
+
+def test_declaring_a_network_and_a_volume(edit):
+    editor = edit(
+        JOB
+        | {
+            "overlay.yaml": "volumes:\n    a: {}\nservices:\n    main:\n        networks: [default, back]\n        volumes: [data:/d]"
+        }
+    )
+    editor.open("overlay.yaml")
+    for name in ("back", "data"):
+        editor.move_to("overlay.yaml", name)
+        editor.perform(f"Declare `{name}`")
+    assert editor.text("overlay.yaml").startswith("volumes:\n    a: {}\n    data: {}\n")
+    assert editor.text("overlay.yaml").endswith("[data:/d]\nnetworks:\n    back: {}")
+    assert editor.codes() == []
+
+
+def test_adding_the_instruction(edit):
+    editor = edit({"compose-overlay.toml": 'prompt-template = "t.j2"', "t.j2": "‸Be brief."})
+    editor.perform("Add `{{ instruction }}`")
+    assert editor.preview("prompt") == "Be brief.\n\nRepair the service.\n"
+
+
+def test_a_fix_that_would_add_an_error_is_not_offered(edit):
+    editor = edit(JOB | {"overlay.yaml": in_main("‸privilegd: true", "\n")})
+    assert not any("Change to" in action.title for action in editor.actions())
+
+
+def test_no_comment_is_offered_inside_a_block_scalar(edit):
+    editor = edit(JOB | {"overlay.yaml": in_main("command:\n  - |\n    echo\n    ‸${UNSET}", "\n")})
+    assert editor.codes() == ["unset-variable"]
+    assert not any("Ignore" in action.title for action in editor.actions())
+
+
+@settings(max_examples=40)
+@given(files=stacks(), target=st.sampled_from(["gym", "harbor"]), newline=st.sampled_from(["\n", "\r\n"]))
+def test_any_offered_fix_removes_its_finding_adds_no_error_and_touches_nothing_else(
+    shared_editor, tmp_path_factory, files, target, newline
+):
+    files = {name: text.replace("\n", newline) for name, text in files.items()}
+    overlays = ", ".join(f'"{name}"' for name in files if name != TASK_FILE)
+    editor = shared_editor.load(
+        tmp_path_factory.mktemp("fixes"),
+        files | {"compose-overlay.toml": f'target = "{target}"\noverlays = [{overlays}]\n'},
+    )
+
+    def census():
+        return Counter((name, found.code, found.severity) for name in files for found in editor.diagnostics(name))
+
+    try:
+        for name in files:
+            editor.open(name)
+        before = census()
+        for name, text in files.items():
+            editor.move_to(name, 0)
+            for action in [action for action in editor.actions(editor.whole_file()) if action.edit]:
+                (finding,), (edits,) = action.diagnostics, action.edit.changes.values()
+                editor.apply(action.edit)
+                after, fixed = census(), editor.text(name)
+                assert after[name, finding.code, finding.severity] < before[name, finding.code, finding.severity], (
+                    action.title
+                )
+                assert not [key for key in after - before if key[2] == lsp.DiagnosticSeverity.Error], action.title
+                touched = {line for e in edits for line in range(e.range.start.line, e.range.end.line + 1)}
+                remaining = iter(fixed.splitlines(keepends=True))
+                assert all(
+                    line in remaining
+                    for index, line in enumerate(text.splitlines(keepends=True))
+                    if index not in touched
+                )
+                assert fixed.count("# a") >= text.count("# a")
+                assert fixed.count("\n") == fixed.count(newline)
+                editor.replace(name, 0, len(fixed), text)
+    finally:
+        editor.unload()
