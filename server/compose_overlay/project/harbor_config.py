@@ -7,7 +7,7 @@ import json
 from compose_overlay.core import fixes, rules
 from compose_overlay.core.fields import Field
 from compose_overlay.core.fields.shape import NULL, ONLY_INTEGER, PATH, TEXT, TEXT_LIST, list_of, named, record, usually
-from compose_overlay.core.finding import Related
+from compose_overlay.core.finding import Related, Report
 from compose_overlay.core.job import Agent, FileRef, Variable
 from compose_overlay.core.mcp import MCP_ENTRY
 from compose_overlay.core.reader import Reader
@@ -16,6 +16,7 @@ from compose_overlay.project.config_checks import ConfigContext, conforms, layer
 from compose_overlay.project.plan import Plan, TaskSource
 from compose_overlay.syntax.node import EMPTY, Map, Node, as_map, dig, items_of, string_of, value_of
 from compose_overlay.syntax.slot import Slot
+from compose_overlay.syntax.source import Source
 
 _AGENT = record(
     name=(TEXT | NULL)("The agent to run."),
@@ -64,19 +65,16 @@ _HOMES = {
     "task_names": "under a dataset",
     "exclude_task_names": "under a dataset",
 }
+_DROPPED = "Harbor drops it without a word"
 # Real keys that merely look like one of ours.
 _LOOKALIKES = frozenset(["user_agent", "env", "name", "model_name", "registry_path", "import_path"])
 
 
 class _LastKeyWins(Reader):
     def repeated(self, key: Node, first: Node) -> None:
-        problem, outcome = (
-            f"This key is already set on line {first.line + 1}",
-            "Harbor silently drops the earlier value",
-        )
-        self.report.warn(
-            rules.DUPLICATE_KEY, key, problem, "Keep one", outcome=outcome, related=[Related(first, "dropped")]
-        )
+        problem = f"This key is already set on line {first.line + 1}"
+        outcome, related = "Harbor silently drops the earlier value", [Related(first, "dropped")]
+        self.report.warn(rules.DUPLICATE_KEY, key, problem, "Keep one", outcome=outcome, related=related)
 
 
 def read_harbor_configs(context: ConfigContext, configs: list[FileRef]) -> Plan:
@@ -84,11 +82,13 @@ def read_harbor_configs(context: ConfigContext, configs: list[FileRef]) -> Plan:
     merged: Node = EMPTY
     for config in configs:
         merged = layered(merged, _load(context, config), _APPENDED)
+    merged = _without_trial_keys(context, as_map(merged))
     root = Slot.root(merged)
     environment = as_map(dig(merged, "environment"))
     named_files = items_of(environment.get("extra_docker_compose"))
     overlays = tuple(filter(None, map(context.locate, named_files)))
-    agents = root.items_of("agents") or [agent for agent in [root.get("agent")] if agent]
+    agents = _entries(root, "agents", "agent")
+    variables = Slot.root(environment).entries_of("env")
     extra_files = filter(None, map(context.locate, items_of(dig(merged, "extra_instruction_paths"))))
     return Plan(
         target="harbor",
@@ -97,28 +97,44 @@ def read_harbor_configs(context: ConfigContext, configs: list[FileRef]) -> Plan:
         overlays=overlays if environment.get("extra_docker_compose") else None,
         agents=tuple(_agent(context, agent) for agent in agents) or None,
         extra_instructions=(*extra_files, *(item.value for item in root.items_of("extra_instructions"))) or None,
-        variables={
-            str(e.name): Variable(e.value, "the job's `environment.env`", span=e.key)
-            for e in Slot.root(environment).entries_of("env")
-        },
+        variables={str(e.name): Variable(e.value, "the job's `environment.env`", span=e.key) for e in variables},
         environment=environment,
         incomplete=len(overlays) < len(named_files),
     )
 
 
+def _entries(root: Slot, job_key: str, trial_key: str) -> list[Slot]:
+    return [single] if (single := root.get(trial_key)) else root.items_of(job_key)
+
+
 def _load(context: ConfigContext, file: FileRef) -> Map:
     root = Slot.root(context.load(file, _LastKeyWins(context.report)))
-    source = root.node.source
-    if file.path.endswith(".json") and source.path:
-        try:
-            json.loads("\ufeff" * source.has_bom + source.text)
-        except json.JSONDecodeError as error:
-            problem = (
-                "This file starts with a byte order mark" if source.has_bom else f"This is not valid JSON: {error.msg}"
-            )
-            context.report.error(rules.INVALID_CONFIG, source.line_span(error.lineno - 1), problem)
+    if file.path.endswith(".json") and root.node.source.path:
+        _check_json(context.report, root.node.source)
     _warn_of_dropped_keys(context, root, HARBOR_CONFIG)
     return as_map(conforms(context.report, rules.INVALID_CONFIG, root, HARBOR_CONFIG))
+
+
+def _check_json(report: Report, source: Source) -> None:
+    """The file has been read as YAML, which allows more."""
+    if source.has_bom:
+        problem = "This file starts with a byte order mark"
+        report.error(rules.INVALID_CONFIG, source.top(), problem, "Save it as UTF-8 without a BOM")
+    try:
+        json.loads(source.text)
+    except json.JSONDecodeError as error:
+        report.error(rules.INVALID_CONFIG, source.line_span(error.lineno - 1), f"This is not valid JSON: {error.msg}")
+
+
+def _without_trial_keys(context: ConfigContext, config: Map) -> Map:
+    if config.fields.keys().isdisjoint(("agents", "datasets", "tasks")):
+        return config
+    for name in ("agent", "task"):
+        if name in config.fields:
+            problem = f"{code(name)} is a key of a trial config, and this is a job config"
+            advice = f"Make it an item of {code(name + 's')}"
+            context.report.warn(rules.MISPLACED_KEY, config.key(name), problem, advice, outcome=_DROPPED)
+    return config.without("agent", "task")
 
 
 def _warn_of_dropped_keys(context: ConfigContext, slot: Slot, field: Field) -> None:
@@ -132,41 +148,34 @@ def _warn_of_dropped_keys(context: ConfigContext, slot: Slot, field: Field) -> N
         home = "under `environment`" if child.path == ("env",) else _HOMES.get(child.name)
         if meant or home:
             advice = did_you_mean(meant, f"It belongs {home}")
-            problem, outcome = f"Harbor has no key {code(child.name)} here", "It drops the key without a word"
-            context.report.warn(
-                rules.MISPLACED_KEY,
-                child.key,
-                problem,
-                advice,
-                outcome=outcome,
-                fix=fixes.respell(child.key, child.name, meant),
-            )
+            problem, fix = f"There is no key {code(child.name)} here", fixes.respell(child.key, child.name, meant)
+            context.report.warn(rules.MISPLACED_KEY, child.key, problem, advice, outcome=_DROPPED, fix=fix)
 
 
 def _agent(context: ConfigContext, agent: Slot) -> Agent:
     template = dig(agent.node, "kwargs", "prompt_template_path")
     if template and string_of(template) and value_of(dig(agent.node, "name")) == "terminus-2":
-        context.report.error(
-            rules.INVALID_CONFIG,
-            template,
-            "The agent `terminus-2` takes no prompt template",
-            "Use `extra_instructions`",
-        )
-    return Agent(
-        context.locate(template, expands_home=False) if template else None,
-        tuple(items_of(dig(agent.node, "mcp_servers"))),
-    )
+        problem = "The agent `terminus-2` takes no prompt template"
+        context.report.error(rules.INVALID_CONFIG, template, problem, "Use `extra_instructions`")
+    located = context.locate(template, expands_home=False) if template else None
+    return Agent(located, tuple(items_of(dig(agent.node, "mcp_servers"))))
 
 
 def _tasks(context: ConfigContext, root: Slot) -> tuple[TaskSource, ...] | None:
-    sources = []
-    for entry in filter(None, (*root.items_of("tasks"), root.get("task"), *root.items_of("datasets"))):
-        path = entry.get("path")
-        is_remote = any(entry.truthy(name) for name in ("git_url", "repo"))
-        if path and not is_remote and (folder := context.locate(path.node)):
-            include, exclude = (
-                tuple(item.value for item in entry.items_of(name)) for name in ("task_names", "exclude_task_names")
-            )
-            limit = value_of(dig(entry.node, "n_tasks"))
-            sources.append(TaskSource(folder.path, True, include, exclude, limit if isinstance(limit, int) else None))
-    return tuple(sources) or None
+    sources = (_task_source(context, entry) for entry in _entries(root, "tasks", "task") + root.items_of("datasets"))
+    return tuple(filter(None, sources)) or None
+
+
+def _task_source(context: ConfigContext, entry: Slot) -> TaskSource | None:
+    path, is_remote = entry.get("path"), entry.truthy("git_url") or entry.truthy("repo")
+    folder = context.locate(path.node) if path and not is_remote else None
+    if folder is None:
+        return None
+    limit = str(value_of(dig(entry.node, "n_tasks")))
+    return TaskSource(
+        folder.path,
+        children_only=True,
+        include=tuple(item.value for item in entry.items_of("task_names")),
+        exclude=tuple(item.value for item in entry.items_of("exclude_task_names")),
+        limit=int(limit) if limit.isdecimal() and len(limit) < 10 else None,
+    )

@@ -5,7 +5,9 @@ from compose_overlay.core.fields.shape import (
     COMMAND,
     COUNT,
     DURATION,
+    FILE_MODE,
     INTEGER,
+    NOT_NEGATIVE,
     NULL,
     NUMBER,
     ONLY_BOOLEAN,
@@ -43,7 +45,7 @@ def grants(refers: Referent) -> Field:
             target=TEXT("Where the file appears in the container."),
             uid=TEXT("The user that owns the file."),
             gid=TEXT("The group that owns the file."),
-            mode=(ONLY_NUMBER | TEXT)("The file's permissions, in octal."),
+            mode=FILE_MODE("The file's permissions, in octal."),
         )
     )
 
@@ -83,7 +85,7 @@ HEALTHCHECK = record(
     disable=BOOLEAN("Turn off the image's own health check."),
     interval=DURATION("The time between probes."),
     timeout=DURATION("How long one probe may take."),
-    retries=COUNT("How many failures in a row mean unhealthy."),
+    retries=COUNT("How many failures in a row mean unhealthy.", bounds=NOT_NEGATIVE),
     start_period=DURATION("How long after the start failures do not count."),
     start_interval=DURATION("The time between probes during the start period."),
 )
@@ -111,7 +113,7 @@ DEVICE_REQUEST = record(
 )
 
 _ROLLOUT = record(
-    parallelism=INTEGER("How many containers change at once."),
+    parallelism=INTEGER("How many containers change at once.", bounds=NOT_NEGATIVE),
     delay=DURATION("The pause between groups."),
     failure_action=usually("continue", "pause", "rollback")("What to do when a step fails."),
     monitor=DURATION("How long to watch each container for failure."),
@@ -146,13 +148,13 @@ DEPLOY = NULL | record(
     restart_policy=record(
         condition=usually("none", "on-failure", "any")("When to restart."),
         delay=DURATION("The pause before a restart."),
-        max_attempts=INTEGER("How often to try."),
+        max_attempts=INTEGER("How often to try.", bounds=NOT_NEGATIVE),
         window=DURATION("How long it must stay up to count as restarted."),
     )("What happens when a container exits."),
     placement=record(
         constraints=TEXT_LIST("What a node must have."),
         preferences=list_of(record(spread=TEXT("The node label to spread over.")))("How to spread over nodes."),
-        max_replicas_per_node=INTEGER("The most replicas on one node."),
+        max_replicas_per_node=INTEGER("The most replicas on one node.", bounds=NOT_NEGATIVE),
     )("Which nodes may run it."),
 )
 
@@ -173,7 +175,7 @@ DEVELOP = NULL | record(
 )
 
 PORT = (TEXT | ONLY_NUMBER) | record(
-    target=INTEGER("The port inside the container."),
+    target=INTEGER("The port inside the container.", bounds=NOT_NEGATIVE),
     published=(TEXT | ONLY_INTEGER)("The port on the host; 0 lets the host choose."),
     host_ip=TEXT("The host address to listen on."),
     protocol=usually("tcp", "udp")("The transport protocol."),
@@ -201,8 +203,8 @@ MOUNT = TEXT(refers="volumes") | record(
         subpath=TEXT("Mount only this folder of the volume."),
     )("Options for a named volume."),
     tmpfs=record(
-        size=WHOLE_SIZE("The most that it may hold.", bounds=(0, float("inf"))),
-        mode=(ONLY_NUMBER | TEXT)("Its permissions, in octal."),
+        size=WHOLE_SIZE("The most that it may hold.", bounds=NOT_NEGATIVE),
+        mode=FILE_MODE("Its permissions, in octal."),
     )("Options for a mount in memory."),
     image=record(subpath=TEXT("Mount only this folder of the image."))("Options for an image mount."),
 )
@@ -228,13 +230,12 @@ ATTACHMENT = NULL | record(
 
 _DEVICE_PATH = TEXT("The block device.")
 _RATES = list_of(record(path=_DEVICE_PATH, rate=WHOLE_SIZE("The most in one second."))(other_keys="none"))
+_WEIGHTS = list_of(record(path=_DEVICE_PATH, weight=INTEGER("Its share of this device."))(other_keys="none"))
 BLKIO = record(
     device_read_bps=_RATES("Bytes read in a second, by device."),
     device_read_iops=_RATES("Reads in a second, by device."),
     device_write_bps=_RATES("Bytes written in a second, by device."),
     device_write_iops=_RATES("Writes in a second, by device."),
-    weight=INTEGER("Its share of the bandwidth, from 10 to 1000."),
-    weight_device=list_of(record(path=_DEVICE_PATH, weight=INTEGER("Its share of this device."))(other_keys="none"))(
-        "Shares by device."
-    ),
+    weight=INTEGER("Its share of the bandwidth, from 10 to 1000.", bounds=NOT_NEGATIVE),
+    weight_device=_WEIGHTS("Shares by device."),
 )(other_keys="none")

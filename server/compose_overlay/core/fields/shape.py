@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import Any, Literal, NamedTuple
 
 from compose_overlay.core.wording import either
 from compose_overlay.syntax.node import Map, Node, Seq, value_of
 
-Format = Literal["integer", "number", "boolean", "size", "duration", "command"]
+Format = Literal["integer", "number", "boolean", "octal", "size", "duration", "command"]
 Referent = Literal["services", "networks", "volumes", "secrets", "configs", "models", "path"]
 _KINDS = {str: "text", int: "a whole number", float: "a number", bool: "a boolean", type(None): "empty"}
+NOT_NEGATIVE = (0, math.inf)
 RESOURCE_NAME = re.compile(r"[a-zA-Z0-9._-]+")
 
 
@@ -71,6 +73,7 @@ INTEGER = (ONLY_INTEGER | TEXT)(format="integer")
 COUNT = (ONLY_NUMBER | TEXT)(format="integer")
 NUMBER = (ONLY_NUMBER | TEXT)(format="number")
 BOOLEAN = (ONLY_BOOLEAN | TEXT)(format="boolean")
+FILE_MODE = (ONLY_NUMBER | TEXT)(format="octal")
 SIZE = (TEXT | ONLY_NUMBER)(format="size")
 WHOLE_SIZE = (TEXT | ONLY_INTEGER)(format="size")
 DURATION = TEXT(format="duration")

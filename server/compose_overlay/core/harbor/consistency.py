@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from compose_overlay.core import rules
-from compose_overlay.core.entries import text_of
+from compose_overlay.core.entries import entries_of
+from compose_overlay.core.fields import field_at, is_extension
 from compose_overlay.core.finding import Related
-from compose_overlay.core.harbor.conflicts import check_conflicts, check_resources
+from compose_overlay.core.harbor import outcomes
+from compose_overlay.core.harbor.conflicts import CONFLICT_CHECKS, run_checks
 from compose_overlay.core.harbor.environment import check_label_files
-from compose_overlay.core.harbor.layers import HarborStack
+from compose_overlay.core.harbor.resources import check_resources
 from compose_overlay.core.harbor.scalars import as_boolean
 from compose_overlay.core.harbor.short_forms import mounts_of
+from compose_overlay.core.harbor.stack import HarborStack
+from compose_overlay.core.harbor.values import VALUE_CHECKS
 from compose_overlay.core.networks import shared_stack
 from compose_overlay.core.references import Edge, report_cycles, report_no_image, report_undefined
-from compose_overlay.core.wording import code, quote
-from compose_overlay.syntax.node import Map, Node, as_map, dig, is_null, is_unknown, items_of, string_of, value_of
+from compose_overlay.core.wording import code, nearest, quote
+from compose_overlay.syntax.node import Map, Node, Seq, as_map, dig, is_null, is_unknown, items_of, string_of, value_of
 from compose_overlay.syntax.slot import Slot
 
 _SHARED_NAMESPACES = ("network_mode", "ipc", "pid", "uts", "cgroup")
 _DEPENDING_KEYS = frozenset(["depends_on", "links", "volumes_from", *_SHARED_NAMESPACES])
 _USING_KEYS = frozenset(["networks", "volumes", "secrets", "configs", "models", "build", "label_file"])
+_IMAGE_KEYS = ("image", "build", "provider", "extends")
 
 
 def check_consistency(stack: HarborStack) -> None:
@@ -28,76 +34,116 @@ def check_consistency(stack: HarborStack) -> None:
     container_names: dict[str, Node] = {}
     for service in stack.services():
         node = service.node
+        run_checks(VALUE_CHECKS, stack, service)
         if service.name in stack.inactive or not isinstance(node, Map):
             continue
-        image = node.get("image")
-        if (image is None or string_of(image) == "") and node.fields.keys().isdisjoint(("build", "provider")):
-            report_no_image(stack, service, "an `image` or a `build`")
+        _check_image(stack, service, node)
         if not _DEPENDING_KEYS.isdisjoint(node.fields):
             edges[service.name] = _dependencies(stack, node)
         if not _USING_KEYS.isdisjoint(node.fields):
             _check_uses(stack, service)
-        check_conflicts(stack, service)
-        if (name := node.get("container_name")) and (
-            first := container_names.setdefault(text_of(name), name)
-        ) is not name:
-            problem = f"The container name {quote(name)} is used twice ({first.where} and {name.where})"
-            stack.report.error(rules.CONFLICTING_KEYS, stack.later(first, name), problem, "Remove both")
+        run_checks(CONFLICT_CHECKS, stack, service)
+        if name := node.get("container_name"):
+            _check_container_name(stack, name, container_names)
     report_cycles(stack, edges)
     check_resources(stack)
     if "main" in stack.inactive:
-        profiles = as_map(stack.service_map().get("main")).key("profiles")
-        stack.report.refusal = "Harbor finds no `main` to run the agent in, and fails each trial"
-        stack.report.error(rules.UNDEFINED_SERVICE, profiles, "No active profile includes `main`", "Remove `profiles`")
+        _report_hidden_main(stack)
+
+
+def _check_image(stack: HarborStack, service: Slot, node: Map) -> None:
+    image = node.get("image")
+    if (image is not None and string_of(image) != "") or "build" in node.fields or "provider" in node.fields:
+        return
+    unknown_keys = (entry.name for entry in service.entries() if not field_at(entry.path))
+    is_misspelt = any(nearest(name, _IMAGE_KEYS) for name in unknown_keys if not is_extension(name))
+    if not is_misspelt and not stack.supplies(service.name):
+        report_no_image(stack, service, "an `image` or a `build`")
+
+
+def _check_container_name(stack: HarborStack, name: Node, taken: dict[str, Node]) -> None:
+    text = string_of(name)
+    if text and (first := taken.setdefault(text, name)) is not name:
+        problem = f"The container name {quote(name)} is used twice ({first.where} and {name.where})"
+        stack.report.error(rules.CONFLICTING_KEYS, stack.later(first, name), problem, "Remove both")
+
+
+def _report_hidden_main(stack: HarborStack) -> None:
+    report, profiles = stack.report, as_map(stack.service_map().get("main")).key("profiles")
+    refusal, report.refusal = report.refusal, outcomes.NO_MAIN
+    report.error(rules.UNDEFINED_SERVICE, profiles, "No active profile includes `main`", "Remove `profiles`")
+    report.refusal = refusal
 
 
 def _dependencies(stack: HarborStack, service: Map) -> list[Edge]:
     listed = as_map(service.get("depends_on"))
     edges: list[Edge] = [(name, listed.key(name)) for name in listed.fields]
-    edges += [
-        (owner, service.fields[key]) for key in _SHARED_NAMESPACES if (owner := shared_stack(service, key)) is not None
-    ]
+    for key in _SHARED_NAMESPACES:
+        if (owner := shared_stack(service, key)) is not None:
+            edges.append((owner, service.fields[key]))
     for item in items_of(service.get("links")) + items_of(service.get("volumes_from")):
         if (text := string_of(item)) is not None and not text.startswith("container:"):
             edges.append((text.partition(":")[0], item))
     services = stack.service_map()
     for name, reference in edges:
-        if name not in services.fields:
+        if name in stack.inactive:
+            required = dig(listed, name, "required")
+            if as_boolean(value_of(required)) is not False and not is_unknown(required):
+                _report_inactive(stack, name, reference)
+        elif name not in services.fields and not stack.supplies(name):
             report_undefined(stack.report, "services", name, reference, services, stack)
-        elif name in stack.inactive and as_boolean(value_of(dig(listed, name, "required"))) is not False:
-            profiles = as_map(services.get(name)).key("profiles")
-            problem = (
-                f"{code(name)} is needed ({reference.where}), but no active profile includes it ({profiles.where})"
-            )
-            related = [Related(reference, "needed here"), Related(profiles, "its profiles")]
-            advice = "Remove `profiles`, or set `COMPOSE_PROFILES`"
-            stack.report.error(
-                rules.UNDEFINED_SERVICE, stack.later(reference, profiles), problem, advice, related=related
-            )
     return edges
 
 
+def _report_inactive(stack: HarborStack, name: Any, reference: Node) -> None:
+    profiles = as_map(stack.service_map().get(name)).key("profiles")
+    problem = f"{code(name)} is needed ({reference.where}), but no active profile includes it ({profiles.where})"
+    advice = "Remove `profiles`, or set `COMPOSE_PROFILES`"
+    related = [Related(reference, "needed here"), Related(profiles, "its profiles")]
+    stack.report.error(rules.UNDEFINED_SERVICE, stack.later(reference, profiles), problem, advice, related=related)
+
+
 def _check_uses(stack: HarborStack, service: Slot) -> None:
-    uses = [
-        (name, e.name, e.key)
-        for name in ("networks", "models")
-        for e in service.entries_of(name)
-        if (name, e.name) != ("networks", "default")
-    ]
-    uses += [
-        ("volumes", mount.source, dig(node, "source") or node)
-        for node, mount in mounts_of(service.node)
-        if mount.kind == "volume" and mount.source
-    ]
-    for section, path in (("secrets", ("secrets",)), ("configs", ("configs",)), ("secrets", ("build", "secrets"))):
-        named = (dig(item, "source") or item for item in items_of(dig(service.node, *path)))
-        uses += [(section, string_of(node), node) for node in named if string_of(node) is not None]
-    for section, name, reference in uses:
+    for section, name, reference in _uses(service):
         declared = stack.merged.get(section)
-        if (
-            name not in as_map(declared).fields
-            and (is_null(declared) or isinstance(declared, Map))
-            and not is_unknown(reference)
-        ):
+        if name not in as_map(declared).fields and (is_null(declared) or isinstance(declared, Map)):
             report_undefined(stack.report, section, name, reference, as_map(declared), stack)
+    for path in (("secrets",), ("configs",), ("build", "secrets")):
+        for item in items_of(dig(service.node, *path)):
+            if isinstance(item, Map) and "source" not in item.fields and not _has_unknown_key(item, path):
+                stack.report.error(rules.MISSING_KEY, item, f"An item of {code(path[-1])} needs a `source`")
+    _check_build_contexts(stack, service)
     check_label_files(stack, service)
+
+
+def _has_unknown_key(item: Map, path: tuple[str, ...]) -> bool:
+    return not all(field_at(("services", "*", *path, 0, name)) or is_extension(name) for name in item.fields)
+
+
+def _uses(service: Slot) -> Iterator[tuple[str, Any, Node]]:
+    """Each top-level section that the service draws on, with the name that it uses and where."""
+    for section in ("networks", "models"):
+        for entry in service.entries_of(section):
+            if (section, entry.name) != ("networks", "default"):
+                yield section, entry.name, entry.key
+    for node, mount in mounts_of(service.node):
+        if mount.kind == "volume" and mount.source:
+            yield "volumes", mount.source, dig(node, "source") or node
+    for path in (("secrets",), ("configs",), ("build", "secrets")):
+        for item in items_of(dig(service.node, *path)):
+            source = dig(item, "source") or item
+            if (name := string_of(source)) is not None:
+                yield path[-1], name, source
+
+
+def _check_build_contexts(stack: HarborStack, service: Slot) -> None:
+    contexts, services = dig(service.node, "build", "additional_contexts"), stack.service_map()
+    for source in (entries_of(contexts) if isinstance(contexts, Seq) else as_map(contexts)).fields.values():
+        kind, _, name = (string_of(source) or "").partition(":")
+        if kind != "service":
+            continue
+        if name not in services.fields:
+            report_undefined(stack.report, "services", name, source, services, stack)
+        elif dig(services, name, "build") is None and not stack.report.partial:
+            problem = "Only a service with a `build` can be the source of another build"
+            stack.report.error(rules.INVALID_VALUE, source, problem, "Name its image with `docker-image://`")

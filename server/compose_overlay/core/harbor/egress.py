@@ -1,83 +1,71 @@
-"""What Harbor's network policy does with the Compose files, which it reads itself."""
+"""What Harbor's network policy does with the Compose files, which it then reads itself, as plain YAML."""
 
 from __future__ import annotations
 
+from typing import Any
+
 from compose_overlay.core import fixes, rules
-from compose_overlay.core.finding import Related
+from compose_overlay.core.finding import Related, Report
 from compose_overlay.core.harbor import outcomes
-from compose_overlay.core.harbor.layers import HarborStack
 from compose_overlay.core.harbor.scalars import as_boolean
-from compose_overlay.core.harbor.verifiers import is_separate
+from compose_overlay.core.harbor.stack import HarborStack
 from compose_overlay.core.networks import networks_of, shared_stack
 from compose_overlay.core.reader import custom_tagged
+from compose_overlay.core.stack import Layer
 from compose_overlay.core.wording import code
-from compose_overlay.syntax.node import OVERRIDE, Node, dig, string_of, value_of
+from compose_overlay.syntax.node import OVERRIDE, Node, dig, is_unknown, string_of, value_of, walk
 from compose_overlay.syntax.slot import Slot
+from compose_overlay.syntax.yaml import Tree
 
 
 def check_network_policy(stack: HarborStack) -> None:
-    policy = _restricting_policy(stack)
+    policy, report = stack.network_policy, stack.report
     if policy is None:
         return
-    report, related = stack.report, [Related(policy, "the network policy")]
-    refusal, report.refusal = report.refusal, outcomes.CRASH
-    cause = f"The task restricts its network ({policy.where}), so Harbor reads this file itself"
+    refusal = report.refusal
+    report.refusal = outcomes.VERIFIER_CRASH if refusal == outcomes.VERIFIER else outcomes.CRASH
     for layer in stack.layers:
-        for node in (node for root in layer.tree.documents for node in custom_tagged(root)):
-            fix = fixes.untag(node) if node.tag == OVERRIDE else None
-            report.error(
-                rules.TAG_WITH_NETWORK_POLICY,
-                node.tag_span(),
-                f"{cause}, and knows no tags",
-                "Do without it",
-                fix=fix,
-                related=related,
-            )
-        for start in layer.tree.document_starts[1:]:
-            report.error(
-                rules.TAG_WITH_NETWORK_POLICY,
-                start,
-                f"{cause}, and takes only one document",
-                "Split the file",
-                related=related,
-            )
-        for service in Slot.root(layer.document).entries_of("services"):
-            for slot in filter(None, (service.get("networks"), service.get("network_mode"))):
-                if _reaches_outside(stack, service):
-                    problem = f"{code(slot.name)} takes {code(service.name)} out of the network policy ({policy.where})"
-                    report.warn(
-                        rules.ESCAPES_NETWORK_POLICY,
-                        slot.key,
-                        problem,
-                        "Remove it",
-                        outcome="The service can reach any host",
-                        related=related,
-                    )
+        _check_plain_yaml(report, layer.tree, policy)
+        _warn_of_exemptions(stack, layer, policy)
     report.refusal = refusal
 
 
-def _reaches_outside(stack: HarborStack, service: Slot) -> bool:
-    merged = stack.service_map().get(service.name)
-    if string_of(dig(merged, "network_mode")) == "none" or shared_stack(merged) is not None:
+def _check_plain_yaml(report: Report, tree: Tree, policy: Node) -> None:
+    rule, related = rules.TAG_WITH_NETWORK_POLICY, [Related(policy, "the network policy")]
+    cause = f"The task restricts its network ({policy.where}), so Harbor also reads this file with a YAML reader that"
+    for node in (node for root in tree.documents for node in custom_tagged(root)):
+        fix = fixes.untag(node) if node.tag == OVERRIDE else None
+        report.error(rule, node.tag_span(), f"{cause} knows no tags", "Do without the tag", fix=fix, related=related)
+    for start in tree.document_starts[1:]:
+        report.error(rule, start, f"{cause} takes only one document", "Split the file", related=related)
+
+
+def _warn_of_exemptions(stack: HarborStack, layer: Layer, policy: Node) -> None:
+    for service in Slot.root(layer.document).entries_of("services"):
+        slot = service.get("networks") or service.get("network_mode")
+        if slot and _reaches_outside(stack, service.name) and not _is_meant_to_be_outside(stack, service.name):
+            stack.report.warn(
+                rules.ESCAPES_NETWORK_POLICY,
+                slot.key,
+                f"{code(slot.name)} takes {code(service.name)} out of the task's network policy ({policy.where})",
+                "Remove it, unless that is the aim",
+                outcome="Harbor lets the service reach any host",
+                related=[Related(policy, "the network policy")],
+            )
+
+
+def _reaches_outside(stack: HarborStack, name: Any) -> bool:
+    services = stack.service_map()
+    service, mode = services.get(name), dig(services, name, "network_mode")
+    if service is None or name in stack.inactive or stack.supplies(name):
         return False
-    joined = networks_of(stack.service_map(), service.name)
-    return not all(as_boolean(value_of(dig(stack.merged, "networks", name, "internal"))) for name in joined)
+    if is_unknown(mode) or string_of(mode) == "none" or shared_stack(service) is not None:
+        return False
+    internal = (dig(stack.merged, "networks", network, "internal") for network in networks_of(services, name))
+    return not all(is_unknown(flag) or as_boolean(value_of(flag)) for flag in internal)
 
 
-def _restricting_policy(stack: HarborStack) -> Node | None:
-    """Where some phase that runs in this project gets a network mode other than `public`."""
-    table, task = stack.settings.table, stack.task
-    if task is None or string_of(table.get("os")) == "windows":
-        return None
-    modes = [table.get("network_mode")]
-    for step in task.steps or (None,):
-        phases = [] if stack.is_verifier else ["agent"]
-        phases += ["verifier"] if is_separate(task, step) == stack.is_verifier else []
-        modes += [
-            dig(step.node if step else None, phase, "network_mode") or dig(task.config.node, phase, "network_mode")
-            for phase in phases
-        ]
-    internet = table.get("allow_internet")
-    if modes[0] is None and value_of(internet) is False:
-        return internet
-    return next((mode for mode in modes if mode and string_of(mode) != "public"), None)
+def _is_meant_to_be_outside(stack: HarborStack, name: Any) -> bool:
+    """Only a sidecar outside the policy keeps an address of its own, so allowing it by name shows the intent."""
+    entries = walk(stack.task.config.node) if stack.task and name != "main" else ()
+    return any(path[-2:-1] == ("allowed_hosts",) and value_of(node) == name for path, _, node in entries)

@@ -7,9 +7,11 @@ from typing import Any
 
 from compose_overlay.core import rules
 from compose_overlay.core.entries import entries_of, text_of
+from compose_overlay.core.env_files import read_env_file
 from compose_overlay.core.harbor.dialect import as_go_text
 from compose_overlay.core.harbor.scalars import as_boolean
-from compose_overlay.core.harbor.variables import add_env_file
+from compose_overlay.core.harbor.stack import HarborStack
+from compose_overlay.core.harbor.variables import ENV_DIALECT, add_env_file
 from compose_overlay.core.job import Variable
 from compose_overlay.core.references import report_missing_path
 from compose_overlay.core.stack import Stack, map_services
@@ -36,20 +38,30 @@ def inactive_services(stack: Stack) -> set[Any]:
     """Harbor passes no `--profile`, so only `COMPOSE_PROFILES` turns one on."""
     chosen = stack.scope.get("COMPOSE_PROFILES") or Variable("", "")
     active = {name.strip() for name in ("*" if chosen.value is None else chosen.value).split(",")}
-    listed = ((name, items_of(dig(node, "profiles"))) for name, node in stack.service_map().fields.items())
-    return {
-        name
-        for name, profiles in listed
-        if profiles and "*" not in active and active.isdisjoint(map(text_of, profiles))
-    }
+
+    def is_inactive(profiles: list[Node]) -> bool:
+        return bool(profiles) and not any(is_unknown(item) or text_of(item) in active for item in profiles)
+
+    services = {} if "*" in active else stack.service_map().fields
+    return {name for name, node in services.items() if is_inactive(items_of(dig(node, "profiles")))}
 
 
-def resolve_environments(stack: Stack, inactive: set[Any]) -> Map:
+def without_inactive(stack: HarborStack) -> Map:
+    """One that an active service optionally waits for stays, with its `profiles`, or the document would be invalid."""
+    if not stack.inactive:
+        return stack.merged
+    services = stack.service_map()
+    active = services.without(*stack.inactive).fields.values()
+    awaited = {name for service in active for name in as_map(dig(service, "depends_on")).fields}
+    return stack.merged.updated({"services": services.without(*stack.inactive - awaited)})
+
+
+def resolve_environments(stack: HarborStack) -> Map:
     def resolve(service: Slot) -> Node:
         node = as_map(service.node)
-        if service.name in inactive:
-            return node
         own = _own_entries(stack, node.get("environment"))
+        if service.name in stack.inactive:
+            return node
         fields: dict[Any, Node] = {}
         keys: dict[Any, Node] = {}
         for name, variable in _from_files(stack, service, own).items():
@@ -69,9 +81,8 @@ def _own_entries(stack: Stack, node: Node | None) -> Map:
     changes: dict[Any, Node] = {}
     for name, value in entries.fields.items():
         if isinstance(node, Seq) and name.endswith((" ", "\t")) and not is_null(value):
-            stack.report.error(
-                rules.INVALID_VALUE, entries.key(name), "This variable's name ends in a space", "Write `NAME=value`"
-            )
+            problem = "This variable's name ends in a space"
+            stack.report.error(rules.INVALID_VALUE, entries.key(name), problem, "Write `NAME=value`")
         if is_null(value):
             if variable := stack.scope.get(name):
                 changes[name] = variable_node(entries.key(name), name, variable)
@@ -93,7 +104,9 @@ def _from_files(stack: Stack, service: Slot, own: Map) -> dict[str, Variable]:
     for entry in entries:
         form = entry.truthy("format")
         named = dig(entry.node, "path") or entry.node
-        path = locate_file(stack, named, required=as_boolean(value_of(dig(entry.node, "required"))) is not False)
+        required = dig(entry.node, "required")
+        is_optional = is_unknown(required) or as_boolean(value_of(required)) is False
+        path = _locate_file(stack, named, required=not is_optional)
         if path and form and form.value != "raw":
             stack.report.error(rules.INVALID_VALUE, form.spot, "The only `format` of an env file is `raw`", "Remove it")
         elif path:
@@ -102,7 +115,7 @@ def _from_files(stack: Stack, service: Slot, own: Map) -> dict[str, Variable]:
     return variables
 
 
-def locate_file(stack: Stack, named: Node, required: bool) -> str | None:
+def _locate_file(stack: Stack, named: Node, required: bool) -> str | None:
     text = string_of(named)
     if text is None or is_unknown(named):
         return None
@@ -118,4 +131,5 @@ def locate_file(stack: Stack, named: Node, required: bool) -> str | None:
 
 def check_label_files(stack: Stack, service: Slot) -> None:
     for named in one_or_many(dig(service.node, "label_file")):
-        locate_file(stack, named, required=True)
+        if path := _locate_file(stack, named, required=True):
+            read_env_file(stack, path, ENV_DIALECT, named)

@@ -8,21 +8,20 @@ from typing import TYPE_CHECKING, Any
 from compose_overlay.core import rules
 from compose_overlay.core.files import report_fault
 from compose_overlay.core.harbor.merge_rules import MERGE_RULES
-from compose_overlay.core.harbor.short_forms import ShortFormError, read_mount
+from compose_overlay.core.harbor.rebasing import rebased, with_build_context
 from compose_overlay.core.harbor.tag_paths import Note, delete_noted
 from compose_overlay.core.harbor.variables import dotenv_in, read_variables
 from compose_overlay.core.job import FileRef
 from compose_overlay.core.keys import report_shape
 from compose_overlay.core.merge import Merge
-from compose_overlay.core.path_table import PathTable, in_service
 from compose_overlay.core.references import report_missing_path
+from compose_overlay.core.stack import map_services
 from compose_overlay.core.variables import Scope
-from compose_overlay.core.wording import quote
+from compose_overlay.core.wording import did_you_mean, nearest, quote
 from compose_overlay.syntax.limits import MAX_DEPTH
 from compose_overlay.syntax.node import (
     Map,
     Node,
-    Scalar,
     Seq,
     as_map,
     dig,
@@ -41,9 +40,6 @@ if TYPE_CHECKING:
 _SECTIONS = ("services", "networks", "volumes", "secrets", "configs", "models")
 _MOST_IMPORTS = 100
 _DEEPEST_IMPORT = 20
-_PATHS = PathTable(
-    {in_service("build.context env_file label_file volumes extends.file") + "secrets.*.file configs.*.file": True}
-)
 
 
 class Importer:
@@ -53,7 +49,8 @@ class Importer:
         self.project = project
         self.stack = project.stack
         self.path = path
-        self.notes = notes
+        # A tag on a whole service, or above, does not reach what is imported into it.
+        self.notes = [note for note in notes if len(note.path) > 2]
         self._bases: dict[str, Map | None] = {}
         self._extended: dict[tuple[str, Any], Node] = {}
 
@@ -65,7 +62,8 @@ class Importer:
             report_shape(self.stack.report, include, "a list")
         for entry in include.items():
             if imported := self._include(entry):
-                kept = delete_noted(self.stack, imported.without(*imported.fields.keys() - _SECTIONS), self.notes)
+                sections = imported.without(*imported.fields.keys() - _SECTIONS)
+                kept = delete_noted(self.stack, sections, self.notes)
                 document = self._merge(kept, document)
         return document.without("include")
 
@@ -106,27 +104,27 @@ class Importer:
         stack, options = self.stack, as_map(entry.node)
         named = one_or_many(options.get("path") if isinstance(entry.node, Map) else entry.node)
         if not named or any(string_of(node) is None for node in named):
-            report_shape(stack.report, entry, "a path, or a mapping with a `path`")
+            stack.report.error(rules.BAD_SHAPE, entry.spot, "An item of `include` must be a path, or have a `path`")
+            stack.report.partial = True
             return None
         files = [FileRef(path, node) for node in named if (path := self._locate(node))]
         if len(files) < len(named) or not self._may_import(entry.node):
             return None
         for file in files:
             if stack.files.resolve(file.path) in map(stack.files.resolve, (*self.project.importing, self.path)):
-                stack.report.error(
-                    rules.CYCLE, file.named_at or entry.node, "This `include` leads back to a file that is being loaded"
-                )
+                problem = "This `include` leads back to a file that is being loaded"
+                stack.report.error(rules.CYCLE, file.named_at or entry.node, problem, "Remove it")
+                stack.report.partial = True
                 return None
         directory = options.get("project_directory")
         folder = (directory and self._locate(directory)) or os.path.dirname(files[0].path)
         env_files = [path for node in one_or_many(options.get("env_file")) if (path := self._locate(node))]
-        own = read_variables(
-            stack, env_files or dotenv_in(stack, folder), self.project.scope, "the included file's `.env`"
-        )
+        env_files = env_files or dotenv_in(stack, folder)
+        own = read_variables(stack, env_files, self.project.scope, "the included file's `.env`")
         child = self.project.child(folder, Scope(*self.project.scope.sources, own), self.path, checks_shapes=True)
         for file in files:
             child.add_file(file)
-        return rebased(child.merged, folder)
+        return rebased(map_services(child.merged, with_build_context, having="build"), folder)
 
     def _extend(self, services: Map, name: Any, path: str, chain: tuple[tuple[str, Any], ...]) -> Node:
         service, here = services.fields[name], (path, name)
@@ -137,11 +135,8 @@ class Importer:
             self._extended[here] = own = service.without("extends")
             if base := self._base(services, extends, path, (*chain, here)):
                 holder = new_map(base, {"services": new_map(base, {name: base})})
-                notes = [
-                    note
-                    for note in self.notes
-                    if path == self.path and note.path[:2] in (("services", name), ("services", "*"))
-                ]
+                notes = [note for note in self.notes if path == self.path and note.path[0] == "services"]
+                notes = [note for note in notes if note.path[1] in (name, "*")]
                 holder = delete_noted(self.stack, holder, notes)
                 merged = self._merge(holder, new_map(own, {"services": new_map(own, {name: own})}))
                 self._extended[here] = dig(merged, "services", name) or own
@@ -162,16 +157,15 @@ class Importer:
                 return None
             path, services = located, loaded
         if wanted.value not in services.fields:
+            problem = f"{'That' if file else 'This'} file has no service {quote(wanted.node)} to extend"
             advice = "" if file else "`extends` looks only in its own file; name another with `file`"
-            report.error(
-                rules.UNDEFINED_SERVICE, wanted.spot, f"That file has no service {quote(wanted.node)} to extend", advice
-            )
+            advice = did_you_mean(nearest(wanted.value, services.fields), advice)
+            report.error(rules.UNDEFINED_SERVICE, wanted.spot, problem, advice)
         elif (path, wanted.value) in chain:
             report.error(rules.CYCLE, wanted.spot, "This `extends` leads back to the service that it starts from")
         elif len(chain) >= MAX_DEPTH:
-            report_fault(
-                report, Fault(wanted.spot, f"`extends` is chained more than {MAX_DEPTH} deep", "limit"), rules.CYCLE
-            )
+            problem = f"`extends` is chained more than {MAX_DEPTH} deep"
+            report_fault(report, Fault(wanted.spot, problem, "limit"), rules.CYCLE)
         else:
             return self._extend(services, wanted.value, path, chain)
         return None
@@ -184,27 +178,3 @@ class Importer:
                 child.add_file(FileRef(path, named_at))
                 self._bases[path] = as_map(rebased(child.merged, os.path.dirname(path)).get("services"))
         return self._bases[path]
-
-
-def rebased(document: Map, folder: str) -> Map:
-    """Make an imported file's relative paths absolute, since they start at its own folder."""
-
-    def absolute(node: Node, is_mount: bool) -> Node:
-        if isinstance(node, Seq):
-            return node.with_items([absolute(item, is_mount) for item in node.items])
-        if isinstance(node, Map):
-            name = "source" if is_mount else "path"
-            is_path = name in node.fields and (not is_mount or string_of(node.get("type")) == "bind")
-            return node.updated({name: absolute(node.fields[name], False)}) if is_path else node
-        text = string_of(node)
-        if not isinstance(node, Scalar) or text is None or is_unknown(node) or text.startswith("~") or "://" in text:
-            return node
-        try:
-            path = read_mount(node).source if is_mount else text
-        except ShortFormError:
-            return node
-        if is_mount and not path.startswith("."):
-            return node
-        return node.with_value(os.path.normpath(os.path.join(folder, path)) + text[len(path) :])
-
-    return as_map(_PATHS.rewrite(Slot.root(document), lambda _, slot: absolute(slot.node, slot.name == "volumes")))

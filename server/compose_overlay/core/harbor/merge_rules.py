@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from compose_overlay.core import rules
+from compose_overlay.core import fixes, rules
 from compose_overlay.core.entries import EQUALS, HOST_SEPARATOR, entries_of, join_entry, names_of
 from compose_overlay.core.fields import field_at
 from compose_overlay.core.harbor.dialect import as_go_text
 from compose_overlay.core.keys import report_shape
 from compose_overlay.core.merge import REPLACED, Action, Change, Merge, MergeRules, PathRule, fingerprint
 from compose_overlay.core.path_table import PathTable, in_service
-from compose_overlay.core.wording import kind_of, subject
+from compose_overlay.core.wording import code, kind_of, subject
 from compose_overlay.syntax.node import (
+    RESET,
     Map,
     Node,
     Seq,
@@ -23,6 +24,7 @@ from compose_overlay.syntax.node import (
     is_unknown,
     new_map,
     new_seq,
+    one_or_many,
     string_of,
     value_of,
 )
@@ -32,6 +34,7 @@ PAIR_PATHS = (
     in_service("environment labels annotations sysctls build.args build.labels build.additional_contexts deploy.labels")
     + "networks.*.labels"
 )
+_NEVER_EMPTY = PathTable({in_service("extra_hosts build.extra_hosts") + "volumes.*.labels": True})
 
 
 def _append_new(earlier: Seq, later: Seq) -> list[Node]:
@@ -47,10 +50,15 @@ def _append_new(earlier: Seq, later: Seq) -> list[Node]:
 def _clash(merge: Merge, change: Change) -> Node:
     assert change.earlier
     field = field_at(change.path)
-    wanted = kind_of(change.earlier)
-    if field is None or field.admits(change.later):
-        wanted += f" to merge with the one at {change.earlier.where}"
-    report_shape(merge.report, Slot(change.path, change.key, change.later), wanted)
+    slot, wanted = Slot(change.path, change.key, change.later), kind_of(change.earlier)
+    if (field is None or field.admits(slot.node)) and not is_null(slot.node) and not slot.node.text.startswith("!"):
+        problem = (
+            f"Compose holds the earlier {subject(slot.path)} ({change.earlier.where}) as {wanted}, "
+            f"and cannot merge {kind_of(slot.node)} into it"
+        )
+        merge.report.error(rules.BAD_SHAPE, slot.spot, problem, f"Write {wanted}, or tag this with `!override`")
+    else:
+        report_shape(merge.report, slot, wanted)
     return change.earlier
 
 
@@ -64,9 +72,8 @@ def _as_list(merge: Merge, slot: Slot) -> Seq:
         return node
     if not isinstance(node, Map):
         if not is_null(node) and string_of(node) is None:
-            _warn_ignored(
-                merge, slot.spot, f"{subject(slot.path)} should be a mapping or a list, but it is {kind_of(node)}"
-            )
+            problem = f"{subject(slot.path)} should be a mapping or a list, but it is {kind_of(node)}"
+            _warn_ignored(merge, slot.spot, problem)
         return new_seq(node, [] if string_of(node) is None else [node])
     items: list[Node] = []
     for name, value in node.fields.items():
@@ -76,9 +83,7 @@ def _as_list(merge: Merge, slot: Slot) -> Seq:
         if is_null(value):
             items.append(constant(key, name))
         else:
-            items += [
-                join_entry(key, name, as_go_text(v)) for v in (value.items if isinstance(value, Seq) else [value])
-            ]
+            items += [join_entry(key, name, as_go_text(each)) for each in one_or_many(value)]
     return new_seq(node, sorted(items, key=value_of))
 
 
@@ -90,9 +95,18 @@ def _to_list(summary: str, separator: re.Pattern[str] | None = None, skips_equal
         if separator:
             _log_entries(merge, change, entries_of(earlier, separator), entries_of(later, separator))
         items = _append_new(earlier, later) if skips_equal else earlier.items + later.items
+        if not items and isinstance(change.earlier, Map) and _NEVER_EMPTY.get(change.path):
+            _report_emptied(merge, change)
         return (later if later.source.path else earlier).with_items(items)
 
     return PathRule(rule, summary, takes_null=True)
+
+
+def _report_emptied(merge: Merge, change: Change) -> None:
+    name = code(change.path[-1])
+    problem = f"No entry is left in {name}, and Compose merges two empty ones into null, which is not valid there"
+    fix = fixes.tag_value(change.key, RESET, f"Reset all of {name}")
+    merge.report.error(rules.BAD_SHAPE, change.key, problem, f"Put `!reset` on {name} itself", fix=fix)
 
 
 def _log_entries(merge: Merge, change: Change, earlier: Map, later: Map) -> None:
@@ -179,8 +193,7 @@ MERGE_RULES = MergeRules(
                 "Entries merge by name; the later one wins. The result is a list, so one entry cannot be reset.",
                 EQUALS,
             ),
-            in_service("extra_hosts build.extra_hosts"): _HOSTS,
-            in_service("extra_hosts.*"): _HOSTS,
+            in_service("extra_hosts build.extra_hosts extra_hosts.*"): _HOSTS,
             in_service("dns dns_opt dns_search tmpfs label_file"): _to_list("Entries are appended, without repeats."),
             in_service("env_file"): _to_list("Files are appended; later ones win.", skips_equal=False),
             in_service("depends_on"): _to_mapping(

@@ -3,18 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable
+from datetime import date
 
 from compose_overlay.core import rules
-from compose_overlay.core.entries import names_of, text_of
+from compose_overlay.core.entries import entries_of, names_of, text_of
+from compose_overlay.core.fields import field_at, is_extension
 from compose_overlay.core.finding import Report
+from compose_overlay.core.harbor.dialect import as_go_text
 from compose_overlay.core.harbor.merge_rules import PAIR_PATHS, build_mapping, dependencies_of
-from compose_overlay.core.harbor.short_forms import ShortFormError, read_mount, read_ports
+from compose_overlay.core.harbor.short_forms import ShortFormError, read_device_target, read_mount, read_ports
 from compose_overlay.core.merge import fingerprint, unique
 from compose_overlay.core.path_table import PathTable, in_service
-from compose_overlay.syntax.node import Map, Node, Scalar, Seq, as_map, is_unknown, new_seq, string_of, value_of
+from compose_overlay.syntax.node import (
+    Map,
+    Node,
+    Scalar,
+    Seq,
+    as_map,
+    from_plain,
+    is_unknown,
+    new_map,
+    new_seq,
+    string_of,
+    value_of,
+)
 from compose_overlay.syntax.slot import Slot
 
 Identify = Callable[[Node], Hashable]
+Expansion = Callable[[Report, Slot], Node]
 _MOST_PORTS_SPELT_OUT = 256
 
 
@@ -42,20 +58,17 @@ def _target(default_folder: str) -> Identify:
     return identify
 
 
-def _device(node: Node) -> Hashable:
-    return value_of(node.get("target")) or id(node) if isinstance(node, Map) else text_of(node).split(":")[:2][-1]
-
-
+_port_identity = _or_content(lambda node: tuple(read_ports(node)))
 _UNIQUE_ON: PathTable[Identify] = PathTable(
     {
         PAIR_PATHS
         + in_service("cap_add cap_drop dns dns_opt dns_search links profiles tmpfs build.tags")
         + in_service("networks.*.aliases networks.*.link_local_ips"): _name,
-        in_service("ports"): _or_content(lambda node: tuple(read_ports(node))),
+        in_service("ports"): _port_identity,
         in_service("volumes"): _or_content(lambda node: read_mount(node).target),
         in_service("expose"): text_of,
         in_service("env_file"): lambda node: text_of(as_map(node).get("path") or node),
-        in_service("devices"): _device,
+        in_service("devices"): _or_content(read_device_target),
         in_service("secrets"): _target("/run/secrets/"),
         in_service("configs"): _target("/"),
     }
@@ -73,20 +86,18 @@ def make_unique(document: Map, done: Container[int] = ()) -> Map:
     return as_map(_UNIQUE_ON.rewrite(Slot.root(document), deduplicate, done))
 
 
-def _listed(convert: Callable[[Seq], Map]) -> Callable[[Report, Slot], Node]:
-    def expand(_: Report, slot: Slot) -> Node:
+def _listed(convert: Callable[[Seq], Map]) -> Expansion:
+    def to_mapping(_: Report, slot: Slot) -> Node:
         node = slot.node
-        return (
-            convert(node.with_items([item for item in node.items if string_of(item) is not None]))
-            if isinstance(node, Seq)
-            else node
-        )
+        if not isinstance(node, Seq):
+            return node
+        return convert(node.with_items([item for item in node.items if string_of(item) is not None]))
 
-    return expand
+    return to_mapping
 
 
 def _readable(report: Report, slot: Slot, read: Callable[[Node], object]) -> list[Node]:
-    """The items that can be read. One of the wrong kind has been reported with the shapes."""
+    """The items that can be read, or may be. One of the wrong kind has been reported with the shapes."""
     items = []
     for item in slot.items():
         try:
@@ -95,47 +106,79 @@ def _readable(report: Report, slot: Slot, read: Callable[[Node], object]) -> lis
         except ShortFormError as error:
             if is_unknown(item.node):
                 items.append(item.node)
-            elif (
-                isinstance(item.node, Map)
-                or type(item.value) is str
-                or (slot.name == "ports" and type(item.value) in (int, float))
-            ):
-                report.error(
-                    rules.MISSING_KEY if isinstance(item.node, Map) else rules.INVALID_VALUE, item.node, str(error)
-                )
+            elif isinstance(item.node, Map):
+                if all(field_at(entry.path) or is_extension(entry.name) for entry in item.entries()):
+                    report.error(rules.MISSING_KEY, item.node, str(error))
+            elif (field := field_at(item.path)) and field.admits(item.node):
+                report.error(rules.INVALID_VALUE, item.node, str(error))
     return items
+
+
+def _checked(read: Callable[[Node], object]) -> Expansion:
+    def check(report: Report, slot: Slot) -> Node:
+        return slot.node.with_items(_readable(report, slot, read)) if isinstance(slot.node, Seq) else slot.node
+
+    return check
 
 
 def _ports(report: Report, slot: Slot) -> Node:
     if not isinstance(slot.node, Seq):
         return slot.node
-    items: list[Node] = []
-    for node in _readable(report, slot, read_ports):
-        ports = read_ports(node) if isinstance(node, Scalar) and not is_unknown(node) else []
-        if not isinstance(node, Scalar) or not 1 < len(ports) <= _MOST_PORTS_SPELT_OUT:
-            items.append(node)
-            continue
-        address = text_of(node).rsplit(":", 2)[0] + ":" if text_of(node).count(":") > 1 else ""
-        items += [
-            node.with_value(f"{address}{port.published}:{port.target}/{port.protocol}".lstrip(":")) for port in ports
-        ]
-    return slot.node.with_items(unique(items, _UNIQUE_ON.get(slot.path) or id))
+    items = [port for node in _readable(report, slot, read_ports) for port in _single_ports(node)]
+    return slot.node.with_items(unique(items, _port_identity))
 
 
-def _mounts(report: Report, slot: Slot) -> Node:
-    return slot.node.with_items(_readable(report, slot, read_mount)) if isinstance(slot.node, Seq) else slot.node
+def _single_ports(node: Node) -> list[Node]:
+    """A range as one entry for each port, so that a later file can replace one of them."""
+    ports = read_ports(node) if isinstance(node, Scalar) and not is_unknown(node) else []
+    if not isinstance(node, Scalar) or not 1 < len(ports) <= _MOST_PORTS_SPELT_OUT:
+        return [node]
+    text = text_of(node)
+    address = text.rsplit(":", 2)[0] + ":" if text.count(":") > 1 else ""
+    return [node.with_value(f"{address}{port.published}:{port.target}/{port.protocol}".lstrip(":")) for port in ports]
 
 
-_EXPANSIONS: PathTable[Callable[[Report, Slot], Node]] = PathTable(
+def _env_files(_: Report, slot: Slot) -> Node:
+    return slot.node if string_of(slot.node) is None else new_seq(slot.node, [slot.node])
+
+
+def _gpus(_: Report, slot: Slot) -> Node:
+    return from_plain([{"count": "all"}], slot.node) if slot.value == "all" else slot.node
+
+
+def _build_secrets(_: Report, slot: Slot) -> Node:
+    if not isinstance(slot.node, Seq):
+        return slot.node
+    return slot.node.with_items([new_map(i, {"source": i}) if string_of(i) else i for i in slot.node.items])
+
+
+def _ssh_keys(report: Report, slot: Slot) -> Node:
+    for item in slot.items():
+        if isinstance(item.value, str) and "=" not in item.value and item.value != "default":
+            report.error(rules.INVALID_VALUE, item.node, "Each entry of `ssh` must be `default` or `name=path`")
+    return entries_of(slot.node) if isinstance(slot.node, Seq) else slot.node
+
+
+def _dates_as_text(_: Report, slot: Slot) -> Node:
+    if not isinstance(slot.node, Map):
+        return slot.node
+    fields = slot.node.fields
+    return slot.node.updated({name: as_go_text(v) for name, v in fields.items() if isinstance(value_of(v), date)})
+
+
+_EXPANSIONS: PathTable[Expansion] = PathTable(
     {
-        in_service("depends_on"): _listed(dependencies_of),
-        in_service("networks models"): _listed(names_of),
+        in_service("annotations labels build.args build.labels") + "networks.*.labels volumes.*.labels": _dates_as_text,
         in_service("build"): lambda _, slot: build_mapping(slot.node),
-        in_service("env_file"): lambda _, slot: (
-            slot.node if string_of(slot.node) is None else new_seq(slot.node, [slot.node])
-        ),
+        in_service("build.secrets"): _build_secrets,
+        in_service("build.ssh"): _ssh_keys,
+        in_service("depends_on"): _listed(dependencies_of),
+        in_service("devices"): _checked(read_device_target),
+        in_service("env_file"): _env_files,
+        in_service("gpus"): _gpus,
+        in_service("networks models"): _listed(names_of),
         in_service("ports"): _ports,
-        in_service("volumes"): _mounts,
+        in_service("volumes"): _checked(read_mount),
     }
 )
 

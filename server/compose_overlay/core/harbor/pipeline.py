@@ -5,9 +5,12 @@ from __future__ import annotations
 from compose_overlay.core.harbor import outcomes
 from compose_overlay.core.harbor.consistency import check_consistency
 from compose_overlay.core.harbor.egress import check_network_policy
+from compose_overlay.core.harbor.environment import without_inactive
+from compose_overlay.core.harbor.follow_ons import fold_tag_warnings
 from compose_overlay.core.harbor.headers import check_headers
-from compose_overlay.core.harbor.layers import HarborStack, assemble
+from compose_overlay.core.harbor.layers import assemble
 from compose_overlay.core.harbor.merge_rules import MERGE_RULES
+from compose_overlay.core.harbor.stack import HarborStack
 from compose_overlay.core.harbor.traps import check_harbor_traps
 from compose_overlay.core.prompt import PromptRules
 from compose_overlay.core.stack import Stack
@@ -30,11 +33,12 @@ def check(stack: Stack) -> Map:
     check_traps(stack)
     check_tags(stack, MERGE_RULES, _TAG_WORDING)
     check_network_policy(stack)
+    fold_tag_warnings(stack)
     for verifier in stack.side_projects:
         check(verifier)
         for finding in verifier.report.findings.values():
             stack.report.add(finding)
-    return stack.merged.updated({"services": stack.service_map().without(*stack.inactive)}).without("name")
+    return without_inactive(stack).without("name")
 
 
 TARGET = Target(

@@ -68,16 +68,11 @@ class Project:
     def _is_mapping(self, root: Node, written: Node, start: Span) -> bool:
         report = self.stack.report
         if root.tag == RESET:
-            report.error(
-                rules.BAD_SHAPE, root.tag_span(), "`!reset` on the whole document crashes Compose", "Tag single keys"
-            )
+            problem = "`!reset` on the whole document crashes Compose"
+            report.error(rules.BAD_SHAPE, root.tag_span(), problem, "Tag single keys")
         elif not isinstance(written, Map):
-            at = root if root.end > root.start else start
-            report.error(
-                rules.BAD_SHAPE,
-                at,
-                f"Each YAML document of a Compose file must be a mapping, but this one is {kind_of(written)}",
-            )
+            problem = f"Each YAML document of a Compose file must be a mapping, but this one is {kind_of(written)}"
+            report.error(rules.BAD_SHAPE, root if root.end > root.start else start, problem)
         return root.tag != RESET and isinstance(written, Map)
 
     def _add_document(self, tree: Tree, written: Map, notes: list[Note], is_overlay: bool) -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+import math
+import re
+from collections.abc import Callable, Container
 from typing import Any
 
 from compose_overlay.core import rules
@@ -11,23 +13,37 @@ from compose_overlay.core.finding import Report
 from compose_overlay.core.harbor.scalars import as_boolean, as_integer, as_number, as_size, is_duration
 from compose_overlay.core.keys import report_choice, report_shape, report_unknown_key
 from compose_overlay.core.merge import fingerprint
+from compose_overlay.core.path_table import PathTable, in_service
 from compose_overlay.core.shell import scan_command, warn_of_operator
 from compose_overlay.core.wording import code, key_name, subject
 from compose_overlay.syntax.node import Map, Node, Path, Scalar, Seq, dig
 from compose_overlay.syntax.slot import Slot
 
-_CASTS = {
+_FORMATS: dict[str, tuple[Callable[[str], object], str]] = {
     "integer": (as_integer, "a whole number"),
     "number": (as_number, "a number"),
     "boolean": (as_boolean, "`true` or `false`"),
+    "octal": (re.compile("[0-7]+").fullmatch, "an octal number such as `0440`"),
+    "size": (as_size, "a size such as `512m` or `2g`"),
+    "duration": (lambda text: is_duration(text) or None, "a duration such as `30s` or `1m30s`"),
 }
+# Most numbers and booleans are converted file by file. These wait for the end, like sizes, durations and commands.
+_CONVERTED_LAST = PathTable(
+    {in_service("attach build.no_cache build.pull build.privileged deploy.resources.*.*"): True}
+)
+# The schema lets these be text, but nothing converts them.
+_NEVER_CONVERTED = PathTable(
+    {
+        in_service("blkio_config.weight blkio_config.weight_device.*.weight volumes.*.tmpfs.mode")
+        + in_service("build.ulimits.* build.ulimits.*.*"): True
+    }
+)
 
 
 class ShapeCheck:
     def __init__(self, report: Report) -> None:
         self.report = report
-        # Sizes, durations and commands are decoded only at the end, so a later file can still mend them.
-        self._decoded_last: list[tuple[Slot, Field]] = []
+        self._decoded_last: list[tuple[Slot, Field]] = []  # a later file can still mend these
         self._done: Container[int] = ()
 
     def check(self, document: Map, done: Container[int]) -> None:
@@ -37,15 +53,8 @@ class ShapeCheck:
 
     def check_decoding(self, document: Map) -> None:
         for slot, field in self._decoded_last:
-            if dig(document, *slot.path) is not slot.node:
-                continue
-            if field.format == "command":
-                self._command(slot)
-            else:
-                wanted = (
-                    "a size such as `512m` or `2g`" if field.format == "size" else "a duration such as `30s` or `1m30s`"
-                )
-                self.report.error(rules.INVALID_VALUE, slot.spot, f"{subject(slot.path)} must be {wanted}")
+            if dig(document, *slot.path) is slot.node:
+                self._decode(slot, field)
 
     def _check(self, path: Path, key: Node, node: Node, field: Field) -> None:
         if type(node) is Scalar and type(node.value) is str and "text" in field.kinds:
@@ -61,12 +70,13 @@ class ShapeCheck:
                 self._check((*path, index), item, item, field.items)
             if field.unique and len(node.items) > 1:
                 self._repeats(path, node)
-        elif (
-            field.bounds
-            and isinstance(node, Scalar)
-            and not field.bounds[0] <= (as_number(node.value) or 0) <= field.bounds[1]
-        ):
-            self.report.error(rules.INVALID_VALUE, node, f"{subject(path)} is out of range")
+        elif field.bounds and isinstance(node, Scalar):
+            self._range(Slot(path, key, node), *field.bounds)
+
+    def _range(self, slot: Slot, least: float, most: float) -> None:
+        if not least <= (as_number(slot.value) or 0) <= most:
+            wanted = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+            self.report.error(rules.INVALID_VALUE, slot.spot, f"{subject(slot.path)} must be {wanted}")
 
     def _mapping(self, path: Path, key: Node, node: Map, field: Field) -> None:
         all_known = True
@@ -75,9 +85,8 @@ class ShapeCheck:
             if field.names and not field.names.fullmatch(name):
                 if field.other_keys != "any":
                     problem = f"Compose cannot use {key_name(node.key(name), name)} as a name"
-                    self.report.error(
-                        rules.INVALID_VALUE, node.key(name), problem, "Use letters, digits, `.`, `_` and `-`"
-                    )
+                    advice = "Use letters, digits, `.`, `_` and `-`"
+                    self.report.error(rules.INVALID_VALUE, node.key(name), problem, advice)
             elif child_field:
                 if id(child) not in self._done:
                     self._check((*path, name), node.key(name), child, child_field)
@@ -93,16 +102,24 @@ class ShapeCheck:
         text = slot.value
         if (field.choices and text not in field.choices) or (field.pattern and not field.pattern.fullmatch(text)):
             report_choice(self.report, slot, field)
-        elif field.format in _CASTS:
-            convert, wanted = _CASTS[field.format]
-            if convert(text) is None:
-                self.report.error(rules.INVALID_VALUE, slot.spot, f"{subject(slot.path)} must be {wanted}")
-        elif (
-            field.format == "command"
-            or (field.format == "size" and as_size(text) is None)
-            or (field.format == "duration" and not is_duration(text))
-        ):
+        elif field.format == "command" or (field.format in ("integer", "octal") and _NEVER_CONVERTED.get(slot.path)):
             self._decoded_last.append((slot, field))
+        elif field.format and _FORMATS[field.format][0](text) is None:
+            if field.format in ("size", "duration", "octal") or _CONVERTED_LAST.get(slot.path):
+                self._decoded_last.append((slot, field))
+            else:
+                self._decode(slot, field)
+
+    def _decode(self, slot: Slot, field: Field) -> None:
+        """Report text that does not spell what the field needs."""
+        if field.format == "command":
+            self._command(slot)
+        elif _NEVER_CONVERTED.get(slot.path):
+            problem = f"{subject(slot.path)} must be a number, and Compose does not convert text here"
+            self.report.error(rules.BAD_SHAPE, slot.spot, problem, "Write it without quotes or variables")
+        elif field.format:
+            problem = f"{subject(slot.path)} must be {_FORMATS[field.format][1]}"
+            self.report.error(rules.INVALID_VALUE, slot.spot, problem)
 
     def _repeats(self, path: Path, node: Seq) -> None:
         seen = set()
@@ -116,9 +133,7 @@ class ShapeCheck:
         # Compose's splitter tolerates `$(...)` and paired backticks, and no other parenthesis.
         marks = command.before_operator.replace("$()", "").replace("``", "")
         if marks:
-            problem = (
-                f"Compose cannot split {subject(slot.path)} into words: it has an open quote or an unquoted parenthesis"
-            )
+            problem = f"Compose cannot split {subject(slot.path)} into words: a quote is open or a `(` is unquoted"
             self.report.error(rules.INVALID_VALUE, slot.spot, problem, "Write it as a list")
         elif command.operator:
             warn_of_operator(self.report, slot.node, "Compose drops the operator and everything after it")

@@ -1,4 +1,4 @@
-"""The one-line forms of a port and of a mount, as Compose reads them."""
+"""The one-line forms of a port, a mount and a device, as Compose reads them."""
 
 from __future__ import annotations
 
@@ -66,15 +66,12 @@ def read_ports(node: Node) -> list[Port]:
     targets, hosts = _range(numbers), _range(published) if published else None
     if hosts and len(targets) > 1 and len(hosts) != len(targets):
         raise ShortFormError("The two port ranges are not equally long")
-    return [
-        Port(
-            address or "0.0.0.0",
-            str(hosts[index]) if hosts and len(hosts) == len(targets) else published,
-            str(target),
-            protocol,
-        )
-        for index, target in enumerate(targets)
-    ]
+    if 0 in targets:
+        raise ShortFormError("The container's port cannot be 0")
+    # A range of host ports for one container port lets the host choose among them.
+    sources = map(str, hosts) if hosts and len(hosts) == len(targets) else [published] * len(targets)
+    pairs = zip(sources, targets, strict=True)
+    return [Port(address or "0.0.0.0", source, str(target), protocol) for source, target in pairs]
 
 
 def _range(text: str) -> range:
@@ -104,6 +101,17 @@ def read_mount(node: Node) -> Mount:
         raise ShortFormError("A mount is `source:target` or `source:target:options`, and this has more parts")
     kind = "unknown" if is_unknown(node) else "bind" if _HOST_PATH.match(sections[0]) else "volume"
     return Mount(kind, sections[0], posixpath.normpath(sections[1]))
+
+
+def read_device_target(node: Node) -> str:
+    if isinstance(node, Map):
+        if "target" not in node.fields:
+            raise ShortFormError("This device has no `target`")
+        return text_of(node.fields["target"])
+    parts = text_of(node).split(":")
+    if len(parts) > 3:
+        raise ShortFormError("A device is `source[:target[:permissions]]`, and this has more parts")
+    return parts[:2][-1]
 
 
 def mounts_of(service: Node) -> list[tuple[Node, Mount]]:

@@ -34,7 +34,7 @@ class Note(NamedTuple):
     path: Path
     key: Node
     tagged: Node
-    inherited: bool  # it came through `<<`
+    beside_merge_key: bool  # its own mapping has a `<<`, which may supply the key again
 
     def change(self, earlier: Node | None = None, siblings: Map = EMPTY, path: Path | None = None) -> Change:
         action = Action.RESET if self.tagged.tag == RESET else Action.OVERRIDE
@@ -48,41 +48,41 @@ class TagScan:
         self.report = report
         self.notes: list[Note] = []
         self.dropped = dropped  # ids of the values and items that `!reset` takes out of their own file
-        if root.tag != OVERRIDE:
-            self._below(root, (), inherited=False, reaches=True)
+        if root.tag != OVERRIDE and root.marks & HAS_TAG:
+            self._below(root, (), reaches=True)
 
-    def _below(self, node: Node, path: Path, inherited: bool, reaches: bool) -> None:
+    def _below(self, node: Node, path: Path, reaches: bool) -> None:
+        """`reaches` says whether a tag here can act on earlier files."""
         if isinstance(node, Seq):
             for index, item in enumerate(node.items):
-                self._visit(item, item, (*path, index), inherited, reaches)
-        for key, value in node.pairs() if isinstance(node, Map) else ():
-            name = value_of(key.target if isinstance(key, Alias) else key)
-            if name != "<<":
-                self._visit(key, value, (*path, name), False, reaches)
-                continue
-            target = value.target if isinstance(value, Alias) else value
-            if isinstance(target, Seq) and not target.tag:
-                for item in target.items:
-                    self._visit(key, item, path, True, reaches=False)
-            elif target.tag in (RESET, OVERRIDE) and reaches and path:
-                problem = "Under `<<`, this tag acts on the whole mapping around the `<<`"
-                outcome = f"Compose drops everything that earlier files set under {code(path[-1])}"
-                self.report.warn(
-                    rules.TAG_ON_MERGE_KEY, target.tag_span(), problem, "Tag single keys instead", outcome=outcome
-                )
-                self._visit(key, value, path, True, reaches)
-            elif target.tag in (RESET, OVERRIDE):
-                self._visit(key, value, path, True, reaches=False)
-            elif target.marks & HAS_TAG:
-                count = len(self.notes)
-                self._below(target, path, True, reaches and bool(path))
-                self.notes[count:] = [note._replace(inherited=True) for note in self.notes[count:]]
+                self._visit(item, item, (*path, index), reaches)
+        elif isinstance(node, Map):
+            entries = [(value_of(_resolved(key)), key, value) for key, value in node.pairs()]
+            has_merge_key = any(name == "<<" for name, _, _ in entries)
+            for name, key, value in entries:
+                if name == "<<":
+                    self._merge_key(key, value, path, reaches)
+                else:
+                    self._visit(key, value, (*path, name), reaches, has_merge_key)
 
-    def _visit(self, key: Node, value: Node, path: Path, inherited: bool, reaches: bool) -> None:
-        node = value.target if isinstance(value, Alias) else value
+    def _merge_key(self, key: Node, value: Node, path: Path, reaches: bool) -> None:
+        target, reaches = _resolved(value), reaches and bool(path)
+        if isinstance(target, Seq) and not target.tag:
+            for item in target.items:
+                self._visit(key, item, path, reaches=False)
+            return
+        if target.tag in (RESET, OVERRIDE) and reaches:
+            problem = "Under `<<`, this tag acts on the whole mapping around the `<<`"
+            outcome = f"Compose drops everything that earlier files set under {code(path[-1])}"
+            advice = "Tag single keys instead"
+            self.report.warn(rules.TAG_ON_MERGE_KEY, target.tag_span(), problem, advice, outcome=outcome)
+        self._visit(key, value, path, reaches)
+
+    def _visit(self, key: Node, value: Node, path: Path, reaches: bool, beside_merge_key: bool = False) -> None:
+        node = _resolved(value)
         if node.tag not in (RESET, OVERRIDE):
             if node.marks & HAS_TAG:
-                self._below(node, path, inherited, reaches)
+                self._below(node, path, reaches)
             return
         if node.tag == RESET:
             self.dropped.add(id(value))
@@ -90,30 +90,27 @@ class TagScan:
             self._inside_override(node)
         if not reaches:
             problem = "Through `<<` with a list, or `<<` at the top level, this tag does not reach earlier files"
-            self.report.warn(
-                rules.TAG_IGNORED, node.tag_span(), problem, "Write it where it should act", outcome="Their value stays"
-            )
+            advice, outcome = "Write it where it should act", "Compose keeps their value"
+            self.report.warn(rules.TAG_IGNORED, node.tag_span(), problem, advice, outcome=outcome)
         elif key is not value and not is_extension(path[0]):
-            self.notes.append(Note(path, key, node, inherited))
+            self.notes.append(Note(path, key, node, beside_merge_key))
 
     def _inside_override(self, outer: Node) -> None:
         for _, _, node in walk(outer, marks=HAS_TAG):
+            at, is_scalar = node.tag_span(), isinstance(node, Scalar)
             if node.tag == RESET:
-                outcome = "Compose keeps the value" + (", as text" if isinstance(node, Scalar) else "")
-                self.report.warn(
-                    rules.TAG_IGNORED,
-                    node.tag_span(),
-                    "Inside `!override`, `!reset` is ignored",
-                    "Leave it out",
-                    outcome=outcome,
-                )
-            elif node.tag == OVERRIDE and node is not outer and not isinstance(node, Scalar):
-                problem = "This `!override` changes nothing: the one above it has already dropped the earlier value"
-                self.report.warn(rules.REDUNDANT_TAG, node.tag_span(), problem, fix=fixes.untag(node, safe=True))
+                problem = "Inside `!override`, `!reset` is ignored"
+                outcome = "Compose keeps the value written after it" + (", as text" if is_scalar else "")
+                self.report.warn(rules.TAG_IGNORED, at, problem, "Leave the entry out", outcome=outcome)
+            elif node.tag == OVERRIDE and node is not outer and is_scalar:
+                self.report.warn(rules.REDUNDANT_TAG, at, "Inside `!override`, this tag only makes the value text")
             elif node.tag == OVERRIDE and node is not outer:
-                self.report.warn(
-                    rules.REDUNDANT_TAG, node.tag_span(), "Inside `!override`, this tag only makes the value text"
-                )
+                problem = "This `!override` changes nothing: the one above it has already dropped the earlier value"
+                self.report.warn(rules.REDUNDANT_TAG, at, problem, fix=fixes.untag(node, safe=True))
+
+
+def _resolved(node: Node) -> Node:
+    return node.target if isinstance(node, Alias) else node
 
 
 def delete_noted(stack: Stack, document: Map, notes: list[Note]) -> Map:
@@ -159,7 +156,7 @@ def _check_list_entry(stack: Stack, earlier: Seq, note: Note) -> None:
 
 def warn_of_returning_values(stack: Stack, document: Map, notes: list[Note]) -> None:
     for note in notes:
-        is_own_key = not note.inherited and all(isinstance(step, str) for step in note.path)
-        if note.tagged.tag == RESET and is_own_key and (value := dig(document, *note.path)):
+        may_return = note.beside_merge_key and all(isinstance(step, str) for step in note.path)
+        if note.tagged.tag == RESET and may_return and (value := dig(document, *note.path)):
             reason = f"the `<<` beside it supplies it again ({value.where})"
             warn_of_survivor(stack, note.change(), value, reason, "Leave it out of the anchor")

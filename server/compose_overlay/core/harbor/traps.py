@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import os
+import re
 
 from compose_overlay.core import fixes, rules
 from compose_overlay.core.finding import Related
-from compose_overlay.core.harbor.layers import HarborStack
 from compose_overlay.core.harbor.scalars import as_boolean
 from compose_overlay.core.harbor.short_forms import mounts_of, ports_of
+from compose_overlay.core.harbor.stack import HarborStack
 from compose_overlay.core.merge import Action, Change
 from compose_overlay.core.references import report_missing_path
 from compose_overlay.core.variables import MAIN_IMAGE, PROJECT
 from compose_overlay.core.wording import code
-from compose_overlay.syntax.node import RESET, Map, as_map, dig, is_null, is_unknown, string_of, value_of
+from compose_overlay.syntax.node import RESET, Map, dig, is_null, string_of, value_of
 from compose_overlay.syntax.slot import Slot
 from compose_overlay.syntax.source import Span
 
+_CONTEXT_ELSEWHERE = re.compile(r"\w+://|git@|github\.com/|~")
 _PARALLEL = "A second trial of this task fails to start while the first one runs"
 
 
@@ -33,33 +35,31 @@ def check_harbor_traps(stack: HarborStack) -> None:
 
 
 def _check_service(stack: HarborStack, service: Slot) -> None:
-    report, fields = stack.report, as_map(service.node).fields
     if (name := service.truthy("container_name")) and PROJECT not in str(name.value):
-        report.warn(
-            rules.FIXED_CONTAINER_NAME, name.spot, "This container name is fixed", "Remove it", outcome=_PARALLEL
-        )
-    for node, port in ports_of(fields.get("ports")):
-        if port.is_fixed and not is_unknown(dig(node, "published")):
-            advice = "Use `expose`; services reach each other by name"
-            report.warn(
-                rules.FIXED_HOST_PORT,
-                dig(node, "published") or node,
-                "This host port is fixed",
-                advice,
-                outcome=_PARALLEL,
-                fix=fixes.port_to_expose(node),
-            )
-    for node, mount in mounts_of(service.node) if stack.project and "volumes" in fields else ():
-        if (
-            mount.kind == "bind"
-            and mount.source.startswith(".")
-            and not stack.files.kind(os.path.normpath(os.path.join(stack.project or "", mount.source)))
-        ):
-            report_missing_path(
-                stack, dig(node, "source") or node, mount.source, False, "Docker mounts a new, empty folder instead"
-            )
+        problem = "This container name is the same in every trial"
+        stack.report.warn(rules.FIXED_CONTAINER_NAME, name.spot, problem, "Remove it", outcome=_PARALLEL)
+    if ports := service.get("ports"):
+        _check_host_ports(stack, ports)
+    if stack.project and service.get("volumes"):
+        _check_bind_sources(stack, stack.project, service)
     for dependency in service.entries_of("depends_on"):
         _check_wait(stack, dependency)
+
+
+def _check_host_ports(stack: HarborStack, ports: Slot) -> None:
+    problem, advice = "This host port is the same in every trial", "Use `expose`; services reach each other by name"
+    for node, port in ports_of(ports.node):
+        if port.is_fixed:
+            at, fix = dig(node, "published") or node, fixes.port_to_expose(node)
+            stack.report.warn(rules.FIXED_HOST_PORT, at, problem, advice, outcome=_PARALLEL, fix=fix)
+
+
+def _check_bind_sources(stack: HarborStack, project: str, service: Slot) -> None:
+    for node, mount in mounts_of(service.node):
+        is_relative = mount.kind == "bind" and mount.source.startswith(".")
+        if is_relative and not stack.files.kind(os.path.normpath(os.path.join(project, mount.source))):
+            outcome = "Docker mounts a new, empty folder instead"
+            report_missing_path(stack, dig(node, "source") or node, mount.source, False, outcome)
 
 
 def _check_wait(stack: HarborStack, dependency: Slot) -> None:
@@ -80,14 +80,8 @@ def _added_ports(stack: HarborStack, change: Change) -> None:
         if old and old_port not in restated:
             problem = f"This is added beside the host port of {old.where}, which stays published"
             fix = fixes.tag_value(change.key, "!override", "Replace the earlier ports with `!override`")
-            stack.report.warn(
-                rules.PORT_ADDED,
-                node,
-                problem,
-                "To replace it, use `!override`",
-                fix=fix,
-                related=[Related(old, "still published")],
-            )
+            advice, related = "To replace it, tag `ports` with `!override`", [Related(old, "still published")]
+            stack.report.warn(rules.PORT_ADDED, node, problem, advice, fix=fix, related=related)
 
 
 def _check_idle_command(stack: HarborStack, main: Slot) -> None:
@@ -98,10 +92,8 @@ def _check_idle_command(stack: HarborStack, main: Slot) -> None:
     if removal and removal.later.tag != RESET and (main.get("image") or main.get("build")):
         at = removal.later.tag_span()
     if at and not main.truthy("entrypoint"):
-        problem, outcome = (
-            "This drops the command with which Harbor keeps `main` running",
-            "The container may exit before the agent starts",
-        )
+        problem = "This drops the command with which Harbor keeps `main` running"
+        outcome = "The container may exit before the agent starts"
         stack.report.warn(rules.IDLE_COMMAND_LOST, at, problem, 'Add `command: ["sleep", "infinity"]`', outcome=outcome)
 
 
@@ -116,16 +108,8 @@ def _check_base_build(stack: HarborStack, main: Slot) -> None:
         return
     context = string_of(dig(build.node, "context")) or "."
     dockerfile = os.path.join(stack.project, context, string_of(dig(build.node, "dockerfile")) or "Dockerfile")
-    if (
-        not build.get("dockerfile_inline")
-        and "$" not in dockerfile
-        and "://" not in context
-        and not stack.files.kind(os.path.normpath(dockerfile))
-    ):
-        problem, advice = (
-            "Harbor builds `main`, but its Dockerfile does not exist",
-            "Add it, or set `docker_image` in `task.toml`",
-        )
-        stack.report.warn(
-            rules.MISSING_IMAGE, build.key, problem, advice, outcome="Compose loads the project, and the build fails"
-        )
+    is_on_disk = not build.get("dockerfile_inline") and "$" not in dockerfile and not _CONTEXT_ELSEWHERE.match(context)
+    if is_on_disk and not stack.files.kind(os.path.normpath(dockerfile)):
+        problem = "Harbor builds `main`, but its Dockerfile does not exist"
+        advice = "Add it, or set `docker_image` in `task.toml`"
+        stack.report.warn(rules.MISSING_IMAGE, build.key, problem, advice, outcome="Each trial fails as it starts")

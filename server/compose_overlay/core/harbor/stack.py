@@ -1,0 +1,24 @@
+"""One Compose project of a Harbor trial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from compose_overlay.core.stack import Stack
+from compose_overlay.core.task import Environment
+from compose_overlay.syntax.node import EMPTY, Map, Node
+
+EGRESS_SIDECAR = "harbor-docker-egress-control-sidecar"
+
+
+@dataclass
+class HarborStack(Stack):
+    settings: Environment = field(default_factory=Environment)  # the task's, or a separate verifier's
+    network_policy: Node | None = None  # where `task.toml` restricts this project's network
+    pinned: Map = EMPTY  # the variables that Harbor's last layer sets on `main`
+    inactive: set[Any] = field(default_factory=set)  # the services that no active profile includes
+
+    def supplies(self, service: Any) -> bool:
+        """Whether a layer of Harbor's that the merged document leaves out declares this service."""
+        return self.network_policy is not None and service == EGRESS_SIDECAR

@@ -1,0 +1,73 @@
+"""Values that Compose refuses once the merge is done, even in a service that no active profile includes."""
+
+from __future__ import annotations
+
+import re
+
+from compose_overlay.core import rules
+from compose_overlay.core.entries import HOST_SEPARATOR, split_entry
+from compose_overlay.core.harbor.conflicts import ServiceCheck, report_conflict
+from compose_overlay.core.harbor.short_forms import is_address, mounts_of
+from compose_overlay.core.stack import Stack
+from compose_overlay.syntax.node import is_null
+from compose_overlay.syntax.slot import Slot
+
+_COUNT = re.compile(r"all|[-+]?[0-9]+", re.IGNORECASE)
+
+
+def _build(stack: Stack, service: Slot, build: Slot) -> None:
+    if hosts := build.get("extra_hosts"):
+        _extra_hosts(stack, service, hosts)
+    for item in build.items_of("additional_contexts"):
+        if isinstance(item.value, str) and "=" not in item.value:
+            problem = "Each entry of `additional_contexts` must be `name=source`"
+            stack.report.error(rules.INVALID_VALUE, item.node, problem)
+
+
+def _deploy(stack: Stack, service: Slot, deploy: Slot) -> None:
+    if requests := deploy.dig("resources", "reservations", "devices"):
+        _device_requests(stack, service, requests)
+
+
+def _device_requests(stack: Stack, _: Slot, requests: Slot) -> None:
+    for request in requests.items():
+        count, ids = request.get("count"), request.get("device_ids")
+        if count and ids:
+            report_conflict(stack, count.key, ids.key, "`count` and `device_ids` both say which devices")
+        elif count and isinstance(count.value, str) and not _COUNT.fullmatch(count.value):
+            stack.report.error(rules.INVALID_VALUE, count.spot, "`count` must be a whole number or `all`")
+
+
+def _extra_hosts(stack: Stack, _: Slot, hosts: Slot) -> None:
+    for item in hosts.items():
+        name, address = split_entry(item.node, HOST_SEPARATOR)
+        if isinstance(item.value, str) and (is_null(address) or not name.value):
+            stack.report.error(rules.INVALID_VALUE, item.node, "Each entry of `extra_hosts` must be `host=address`")
+
+
+def _pid(stack: Stack, _: Slot, pid: Slot) -> None:
+    if is_null(pid.node):
+        stack.report.error(rules.BAD_SHAPE, pid.key, "An empty `pid` crashes Compose", "Give it a value, or remove it")
+
+
+def _ports(stack: Stack, _: Slot, ports: Slot) -> None:
+    for port in ports.items():
+        if (address := port.get("host_ip")) and isinstance(address.value, str) and not is_address(address.value):
+            stack.report.error(rules.INVALID_VALUE, address.spot, "`host_ip` must be an IP address")
+
+
+def _volumes(stack: Stack, service: Slot, _: Slot) -> None:
+    for node, mount in mounts_of(service.node):
+        if mount.kind == "bind" and not mount.source:
+            stack.report.error(rules.MISSING_KEY, node, "A bind mount needs a `source`")
+
+
+VALUE_CHECKS: dict[str, ServiceCheck] = {
+    "build": _build,
+    "deploy": _deploy,
+    "extra_hosts": _extra_hosts,
+    "gpus": _device_requests,
+    "pid": _pid,
+    "ports": _ports,
+    "volumes": _volumes,
+}

@@ -1,0 +1,39 @@
+"""Verdicts and merged results, held against the real `docker-compose config`. COMPOSE_STACKS=5000 tries more."""
+
+import os
+
+import pytest
+
+from harness import TASK_FILE
+
+from .random_stacks import HOST, SIDE_FILES, Generator, files_of
+from .real_compose import BINARY, compare
+from .target import on_main
+
+pytestmark = pytest.mark.skipif(BINARY is None, reason="needs docker-compose on PATH, or COMPOSE_BIN")
+STACKS = int(os.environ.get("COMPOSE_STACKS", "100"))
+
+
+def test_generated_stacks():
+    results = {seed: compare(files_of(*Generator(seed).stack()), HOST) for seed in range(STACKS)}
+    assert {seed: difference for seed, (_, difference) in results.items() if difference} == {}
+    accepted = sum(is_accepted for is_accepted, _ in results.values())
+    assert 0.25 < accepted / STACKS < 0.85, "the generator must exercise both verdicts"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        on_main("gpus: all", "gpus: [{count: 1}]"),
+        on_main("build: {ssh: [default]}", "build: {ssh: {default: null}}"),
+        on_main("labels: {built: 2024-01-15}"),
+        on_main("attach: maybe", "attach: false"),
+        on_main("depends_on: {a: {condition: service_started, required: no}}")
+        | {"overlay.yaml": "services: {a: {image: a, profiles: [p]}}"},
+        {TASK_FILE: "include: [lib/more.yaml]\nservices: {cache: !override {user: me}}"},
+        {TASK_FILE: "include: [lib/base.yaml]"},
+        {TASK_FILE: "services: {a: {image: a, user: me}, b: !override {extends: a}}"},
+    ],
+)
+def test_corners_that_compose_accepts(files):
+    assert compare(SIDE_FILES | files, HOST) == (True, None)

@@ -1,0 +1,197 @@
+"""Job and trial configs, as checked files and as the source of a job."""
+
+import json
+
+import pytest
+
+from harness import check, findings, merged, run_on
+
+JOB = ("--config", "job.yaml")
+CONFIG = {
+    "environment": {"extra_docker_compose": ["layers/a.yaml"], "env": {"WHO": "job \U0001f600"}},
+    "agents": [{"name": "claude-code", "kwargs": {"prompt_template_path": "wrap.j2"}}],
+    "extra_instructions": ["Be brief."],
+    "tasks": [{"path": "task"}],
+}
+FILES = {"layers/a.yaml": "services: {main: {user: a, privileged: true}}", "wrap.j2": "<{{ instruction }}>"}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("job.yaml", json.dumps(CONFIG, ensure_ascii=False)),
+        ("job.json", json.dumps(CONFIG, indent="\t")),
+        ("job.json", json.dumps(CONFIG, separators=(",", ":")).replace("/", "\\/")),
+    ],
+    ids=["yaml", "json with tabs", "compact json"],
+)
+def test_a_config_supplies_the_target_overlays_variables_and_prompt(name, text):
+    files = FILES | {name: text}
+    assert findings(files, name) == []
+    main = merged(files, "--config", name)["services"]["main"]
+    assert (main["user"], main["environment"]) == ("a", CONFIG["environment"]["env"])
+    assert run_on(files, "prompt", "task", "--config", name).out == "<Repair the service.\n\n\nBe brief.>"
+
+
+def test_json_is_stricter_than_yaml():
+    check(
+        """
+        #- job.json
+        {"agents": [], "n_attempts": 2,}
+        #<- error[invalid-config] not valid JSON
+        """,
+        *("--config", "job.json"),
+    )
+
+
+@pytest.mark.parametrize(("later", "labels"), [("[b.yaml]", {"a", "b"}), ("[]", set())])
+def test_a_later_config_appends_overlays_or_clears_them(later, labels):
+    files = {
+        "a.yaml": "services: {main: {labels: [a]}}",
+        "b.yaml": "services: {main: {labels: [b]}}",
+        "job.yaml": "environment: {extra_docker_compose: [a.yaml], env: {A: first, B: first}}",
+        "more.yaml": f"environment: {{extra_docker_compose: {later}, env: {{B: second}}}}",
+    }
+    main = merged(files, *JOB, "--config", "more.yaml")["services"]["main"]
+    assert (set(main.get("labels", ())), main["environment"]) == (labels, {"A": "first", "B": "second"})
+
+
+def test_keys_that_harbor_drops():
+    check(
+        """
+        #- job.yaml
+        extra_docker_compose: [a.yaml]
+        #<- warning[misplaced-key] drops it without a word. It belongs under `environment`
+        extra_instruction: [Go.]
+        #<- warning[misplaced-key] Did you mean `extra_instructions`?
+        task: {path: task}
+        #<- warning[misplaced-key] Make it an item of `tasks`
+        environment:
+          mcp_servers: []
+        # ^^^^^^^^^^^ warning[misplaced-key] directly under an agent
+        agents:
+          - name: claude-code
+            prompt_template_path: wrap.j2
+          # ^^^^^^^^^^^^^^^^^^^^ warning[misplaced-key] `kwargs`
+        n_attempts: 1
+        n_attempts: 2
+        #<- warning[duplicate-key] drops the earlier value
+        """,
+        *JOB,
+    )
+
+
+def test_keys_that_do_not_shape_the_stack_are_left_alone():
+    check(
+        """
+        #- job.yaml
+        job_name: a
+        user_agent: null
+        artifacts: []
+        verifier: {env: {A: a}}
+        environment: {import_path: a, extra_allowed_hosts: [], mounts: [], delete: true, kwargs: {keep_containers: 1}}
+        agents: [{name: a, model_name: b, env: {A: a}, skills: [], extra_allowed_hosts: [], kwargs: {version: 1}}]
+        datasets: [{name: a, version: "1", registry_path: b, download_dir: c}]
+        tasks: [{path: remote/task, git_url: "https://example.test/tasks.git"}]
+        """,
+        *JOB,
+    )
+
+
+def test_values_that_harbor_refuses():
+    check(
+        """
+        #- wrap.j2
+        {{ instruction }}
+        #- job.yaml
+        environment:
+          extra_docker_compose: [gone.yaml]
+                               # ^^^^^^^^^ error[missing-file] before any trial starts
+          env: {PORT: 80}
+                    # ^^ error[invalid-config] must be text
+        agents:
+          - name: terminus-2
+            kwargs: {prompt_template_path: wrap.j2}
+                                         # ^^^^^^^ error[invalid-config] takes no prompt template
+        """,
+        *JOB,
+    )
+
+
+def test_paths_start_at_the_working_directory():
+    check(
+        """
+        #- jobs/a.yaml
+        services: {}
+        #- jobs/job.yaml
+        environment: {extra_docker_compose: [a.yaml]}
+                                           # ^^^^^^ error[missing-file] exists beside this config
+        """,
+        *("--config", "jobs/job.yaml"),
+    )
+
+
+@pytest.mark.parametrize(
+    ("filters", "names"),
+    [
+        ("", ["a-1", "a-2", "b-1"]),
+        ("task_names: ['a-*']", ["a-1", "a-2"]),
+        ("task_names: ['*-1'], exclude_task_names: ['a*']", ["b-1"]),
+        ("n_tasks: 2", ["a-1", "a-2"]),
+        ("n_tasks: '1', exclude_task_names: [a-1]", ["a-2"]),
+    ],
+)
+def test_dataset_filters_choose_among_direct_children(filters, names):
+    files = {"job.yaml": f"agents: [{{name: a}}]\ndatasets: [{{path: set, {filters}}}]"}
+    for name in ("b-1", "a-2", "a-1", "deeper/a-3"):
+        files |= {f"set/{name}/task.toml": 'environment.docker_image = "a"', f"set/{name}/instruction.md": "Go."}
+    tasks = run_on(files, "check", "job.yaml", "--format", "json").json()["tasks"]
+    assert [task["path"] for task in tasks] == [f"set/{name}" for name in names]
+
+
+def test_a_trial_config():
+    files = FILES | {"job.yaml": "task: {path: task}\nagent: {name: a, kwargs: {prompt_template_path: wrap.j2}}"}
+    assert run_on(files, "prompt", "task", *JOB).out == "<Repair the service.\n>"
+
+
+@pytest.mark.parametrize(
+    ("setting", "limits"),
+    [
+        ("override_cpus: 0.5", {"cpus": 0.5, "mem_limit": "64m"}),
+        ("override_memory_mb: 32, cpu_enforcement_policy: ignore", {"mem_limit": "32m"}),
+    ],
+)
+def test_a_job_changes_the_limits_of_main(setting, limits):
+    task = 'environment = {docker_image = "a", cpus = 2, memory_mb = 64}'
+    main = merged({"task/task.toml": task, "job.yaml": f"environment: {{{setting}}}"}, *JOB)["services"]["main"]
+    assert {key: main[key] for key in main.keys() - {"image", "command"}} == limits
+
+
+def test_auto_mounting_brings_the_log_variables_back():
+    check(
+        """
+        #- job.yaml
+        environment: {kwargs: {auto_mounting: true}}
+        #- overlay.yaml
+        services: {main: {volumes: ["${HOST_AGENT_LOGS_PATH}:${ENV_AGENT_LOGS_PATH}"]}}
+        """,
+        *JOB,
+    )
+
+
+def test_headers_hold_no_credentials():
+    (found,) = check(
+        """
+        #- job.yaml
+        agents:
+          - mcp_servers:
+              - name: web
+                url: http://localhost/sse
+                headers:
+                  X-Api-Key: Bearer ${KEY}
+                  Authorization: Bearer hunter2
+                # ^^^^^^^^^^^^^ error[invalid-mcp-server] must come from a variable
+        """,
+        *JOB,
+    )
+    assert "hunter2" not in found["message"]
