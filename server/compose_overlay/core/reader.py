@@ -13,6 +13,8 @@ from compose_overlay.core.finding import Fix, Related, Report
 from compose_overlay.core.wording import code, did_you_mean, kind_of, nearest, quote
 from compose_overlay.syntax.node import (
     HAS_DIALECT,
+    HAS_TAG,
+    ODD_KEYS,
     OVERRIDE,
     PLAIN,
     RESET,
@@ -34,6 +36,7 @@ _STANDARD = "tag:yaml.org,2002:"
 _CONTAINER_TAGS = frozenset(_STANDARD + name for name in ("map", "seq", "set", "omap", "pairs"))
 _SCALAR_TAGS = frozenset(_STANDARD + name for name in ("str", "int", "float", "bool", "null", "timestamp", "binary"))
 _CRAMPED_TAG = re.compile(r"(?<![^\s\[{,])(!reset|!override)[,\[\]{}]")
+_DECIMAL = re.compile(r"[1-9][0-9]{0,17}")
 _SYNONYMS = {"replace": OVERRIDE, "overwrite": OVERRIDE, "unset": RESET, "remove": RESET, "delete": RESET}
 
 
@@ -125,6 +128,8 @@ class Reader:
     def _typed(self, node: Scalar, path: Path) -> Scalar:
         if not node.marks & PLAIN:
             return node.with_tag(None)
+        if _DECIMAL.fullmatch(node.value):  # by far the commonest, and the same in every dialect
+            return Scalar(node.source, node.start, node.end, int(node.value), node.marks)
         try:
             value = self.plain(node.value)
         except ValueError:
@@ -164,6 +169,12 @@ class Reader:
         return Scalar(node.source, node.start, node.end, value, node.marks)
 
     def _mapping(self, node: Map, path: Path) -> Map:
+        if node.marks & ODD_KEYS or (node.marks & HAS_TAG and self.skipped):
+            return self._mapping_as_written(node, path)
+        fields = {n: self.read(v, (*path, n)) if v.marks & HAS_DIALECT else v for n, v in node.fields.items()}
+        return Map(node.source, node.start, node.end, fields, node.keys, node.marks)
+
+    def _mapping_as_written(self, node: Map, path: Path) -> Map:
         fields: dict[Any, Node] = {}
         keys: dict[Any, Node] = {}
         inherited: list[Map] = []

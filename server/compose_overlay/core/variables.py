@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from functools import lru_cache
 
 from compose_overlay.core import rules
 from compose_overlay.core.edits import replace
@@ -31,6 +31,7 @@ LOG_VARIABLES = {
     )
 }
 _TASK_TEMPLATE = re.compile(r"\$\{([^:}]+)(?::-(.*))?\}")
+_parse_short = lru_cache(maxsize=2048)(parse_template)  # the same values come back at every keystroke
 
 
 class ProcessEnvironment(Mapping[str, Variable]):
@@ -138,18 +139,15 @@ def task_variables(env: Map, job: Job, report: Report) -> dict[str, Variable]:
     return variables
 
 
-@dataclass
 class _Expansion:
-    text: list[str] = field(default_factory=list)
-    masked: list[str] = field(default_factory=list)
-    size: int = 0
-    substituted: bool = False
-    unknown: bool = False
+    def __init__(self) -> None:
+        self.text: list[str] = []
+        self.masked: list[str] = []
+        self.substituted = self.unknown = False
 
     def add(self, text: str, secret: bool = False) -> None:
         self.text.append(text)
         self.masked.append(MASK if secret and text else text)
-        self.size += len(text)
 
 
 class Interpolator:
@@ -182,7 +180,8 @@ class Interpolator:
 
     def scalar(self, node: Scalar) -> Scalar:
         result = _Expansion()
-        self._expand(parse_template(node.value, self.balanced_braces), node, result, secret=False)
+        parse = _parse_short if len(node.value) < 200 else parse_template
+        self._expand(parse(node.value, self.balanced_braces), node, result, secret=False)
         text, via = "".join(result.text), None
         if result.substituted:
             masked = "".join(result.masked)

@@ -10,6 +10,7 @@ from compose_overlay.core.finding import Finding
 from compose_overlay.core.gym import env_files
 from compose_overlay.core.gym.dialect import GymReader
 from compose_overlay.core.gym.merge_rules import MERGE_RULES
+from compose_overlay.core.gym.strict_yaml import check_strict_yaml
 from compose_overlay.core.merge import Merge
 from compose_overlay.core.variables import map_strings
 from compose_overlay.runtime._bridge import (
@@ -77,8 +78,10 @@ def load_overlay_text(text: str, source: str = "<overlay>") -> dict[str, Any]:
         line, column = finding.span.source.position(finding.span.start)
         return ComposeOverlayError(f"{source}, line {line + 1}, column {column + 1}: {finding.message}")
 
-    reader = GymReader(RaisingReport(exception), is_overlay=True)
-    return dict(unwrap(reader.load(parse_text(Source(source, text), limited=False))))
+    report, tree = RaisingReport(exception), parse_text(Source(source, text), limited=False)
+    document = GymReader(report, is_overlay=True).load(tree)
+    check_strict_yaml(report, tree)
+    return dict(unwrap(document))
 
 
 def load_overlay_file(path: Path) -> dict[str, Any]:

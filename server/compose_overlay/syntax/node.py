@@ -18,6 +18,7 @@ HAS_DIALECT = 4  # something that YAML readers disagree on: an alias, `<<`, a re
 INHERITED = HAS_DOLLAR | HAS_TAG | HAS_DIALECT
 PLAIN = 8  # an unquoted scalar
 FLOW = 16  # a container in brackets
+ODD_KEYS = 32  # a mapping whose keys are not simply distinct pieces of text
 
 MASK = "********"
 Path = tuple[Any, ...]

@@ -18,6 +18,7 @@ from compose_overlay.syntax.node import (
     HAS_DOLLAR,
     HAS_TAG,
     INHERITED,
+    ODD_KEYS,
     PLAIN,
     Alias,
     Map,
@@ -191,14 +192,18 @@ class _Builder:
         if type(opening) is ev.SequenceStartEvent:
             node = Seq(self.source, start, end, children, marks)
         else:
-            fields, keys = {}, {}
-            for key, value in zip(children[::2], children[1::2], strict=False):
+            fields: dict[Any, Node] = {}
+            keys: dict[Any, Node] = {}
+            pairs = iter(children)
+            for key, value in zip(pairs, pairs, strict=False):
                 if type(key) is Scalar:
                     fields[key.value] = value
                     keys[key.value] = key
+                if key.marks & HAS_DIALECT:
+                    marks |= ODD_KEYS
             if len(fields) * 2 != len(children):
-                marks |= HAS_DIALECT
-            node = Map(self.source, start, end, fields, keys, marks, None, children)  # type: ignore[arg-type]
+                marks |= HAS_DIALECT | ODD_KEYS
+            node = Map(self.source, start, end, fields, keys, marks, None, children)
         if opening.ctag is not None:
             _tag(node, opening.tag)
         return node

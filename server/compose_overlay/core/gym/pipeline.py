@@ -14,6 +14,7 @@ from compose_overlay.core.gym.merge_rules import MERGE_RULES
 from compose_overlay.core.gym.providers import check_providers, option_support, provider_of
 from compose_overlay.core.gym.refusals import is_mapping
 from compose_overlay.core.gym.start import check_start
+from compose_overlay.core.gym.strict_yaml import check_strict_yaml
 from compose_overlay.core.gym.values import canonical_platform
 from compose_overlay.core.gym.variables import EXPORT_ADVICE
 from compose_overlay.core.gym.volumes import check_volumes
@@ -72,6 +73,8 @@ def _services(stack: Stack, document: Map) -> Slot | None:
 def _prepare(stack: GymStack) -> Map:
     """The build pass, then the steps that the prepare and episode passes share."""
     report, job = stack.report, stack.job
+    for layer in stack.layers:
+        check_strict_yaml(report, layer.tree)
     report.refusal = passes.BUILD
     check_build_pass(stack, stack.builds)
     report.refusal = passes.PREPARE
