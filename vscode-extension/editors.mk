@@ -5,8 +5,6 @@ TOOLS := .tools
 VSIX := dist/compose-overlay.vsix
 NODE_MODULES := $(EXTENSION)/node_modules/.package-lock.json
 LIBRARIES := $(TOOLS)/server-libraries
-# The Marketplace needs absolute image links: to publish, pass --baseImagesUrl and --baseContentUrl instead.
-VSCE_LINKS ?= --no-rewrite-relative-links
 IN_EXTENSION := cd $(EXTENSION) &&
 
 PYTHONS := $(TOOLS)/python-oldest.stamp $(TOOLS)/python-newest.stamp
@@ -18,7 +16,7 @@ vsix: $(NODE_MODULES) $(LIBRARIES).stamp
 	mkdir -p $(dir $(VSIX))
 	$(IN_EXTENSION) node scripts/build.mjs ../$(LIBRARIES)
 	$(IN_EXTENSION) npx vsce package --no-dependencies --skip-license --allow-missing-repository \
-		$(VSCE_LINKS) --out ../$(VSIX)
+		--readme-path dist/README.md --out ../$(VSIX)
 
 lint-extension: $(NODE_MODULES)
 	$(IN_EXTENSION) npm run --silent lint

@@ -24,6 +24,12 @@ function writeNotices(inputs) {
   writeFileSync("dist/ThirdPartyNotices.txt", notices.join(`\n${"-".repeat(80)}\n\n`));
 }
 
+/** VS Code and the Marketplace load a page's images only over HTTPS, so with no address they are left out. */
+function writePage(imagesUrl) {
+  const place = (_, caption, file) => (imagesUrl ? `![${caption}](${imagesUrl}/${file})\n\n` : "");
+  writeFileSync("dist/README.md", readFileSync("README.md", "utf8").replace(/^!\[(.*)\]\(images\/(.*)\)\n\n/gm, place));
+}
+
 const { metafile } = await build({
   entryPoints: ["src/extension.ts"],
   outfile: "dist/extension.js",
@@ -35,4 +41,5 @@ const { metafile } = await build({
   external: ["vscode"],
 });
 writeNotices(Object.keys(metafile.inputs));
+writePage(process.env.IMAGES_URL);
 copyServer(process.argv[2]);

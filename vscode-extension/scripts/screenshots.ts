@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { copyExample } from "../test/support/files";
 import { shows, Workbench } from "../test/support/workbench";
 
+const WINDOW = { width: 1280, height: 800 };
 const SETTINGS = {
   "workbench.colorTheme": "Default Dark Modern",
   "workbench.activityBar.location": "hidden",
@@ -14,7 +15,6 @@ const SETTINGS = {
   "editor.fontFamily": "DejaVu Sans Mono",
   "editor.fontSize": 13,
   "editor.lightbulb.enabled": "off",
-  "editor.hover.above": false,
   "editor.occurrencesHighlight": "off",
 };
 
@@ -24,13 +24,22 @@ async function openAlone(workbench: Workbench, example: "broken" | "memory", fil
   await workbench.runCommand("View: Toggle Primary Side Bar Visibility");
 }
 
+async function dragDivider({ page: { mouse } }: Workbench, distance: number): Promise<void> {
+  const [x, y] = [WINDOW.width / 2, WINDOW.height / 2];
+  await mouse.move(x, y);
+  await mouse.down();
+  await mouse.move(x + distance, y, { steps: 3 });
+  await mouse.up();
+}
+
 async function overview(workbench: Workbench): Promise<void> {
   await openAlone(workbench, "broken", "tasks/rate-limiter/environment/docker-compose.yaml");
   await workbench.titleButton("Preview Merged Compose").click();
   await shows(workbench.editor("merged.yaml"), /privileged/);
-  await workbench.editor("docker-compose.yaml").getByText("privileged").click();
-  await workbench.runCommand("Show or Focus Hover");
-  await shows(workbench.page.locator(".monaco-hover"), /Gym does not support/);
+  await dragDivider(workbench, -90);
+  await workbench.page.keyboard.press("Control+Shift+M");
+  await shows(workbench.page.locator(".markers-panel"), /Gym does not support/);
+  await workbench.page.mouse.move(0, 0);
   await workbench.page.screenshot({ path: "images/overview.png" });
 }
 
@@ -49,7 +58,7 @@ async function icon({ page }: Workbench): Promise<void> {
 }
 
 async function main(): Promise<void> {
-  const workbench = await Workbench.start({ settings: SETTINGS }, { width: 1480, height: 640 }, 1.25);
+  const workbench = await Workbench.start({ settings: SETTINGS }, WINDOW, 1.5);
   try {
     for (const picture of [overview, changes, icon]) await picture(workbench);
   } finally {

@@ -61,7 +61,8 @@ async function pick(title: string, options: Option[]): Promise<Choice | undefine
 }
 
 function fileOption(file: string, isCurrent: boolean, choice: Choice): Option {
-  return { label: marked(path.basename(file), isCurrent), description: describe(file), choice };
+  const [name, place] = [path.basename(file), describe(file)];
+  return { label: marked(name, isCurrent), description: place === name ? "" : place, choice };
 }
 
 function automatic(choice: Choice): Option {

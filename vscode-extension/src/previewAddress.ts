@@ -1,4 +1,4 @@
-/** A preview's URI says all that is needed to fill it, so that its tab survives a reload of the window. */
+/** A preview's URI says all that is needed to fill it, so nothing has to be remembered about open previews. */
 
 import type { DocumentKind } from "./protocol";
 

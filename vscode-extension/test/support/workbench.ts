@@ -67,6 +67,7 @@ export class Workbench {
   async runCommand(title: string): Promise<void> {
     // The palette lists only the commands that were known when it opened.
     await eventually(async () => {
+      await this.page.keyboard.press("Escape");
       await this.page.keyboard.press("F1");
       await this.page.locator(".quick-input-box input").fill(`>${title}`, { timeout: 5000 });
       await this.page

@@ -13,7 +13,7 @@ const SPELLINGS = [
 
 describe("a preview's address", () => {
   for (const uri of SPELLINGS) {
-    it(`keeps ${uri} through being saved and restored`, () => {
+    it(`keeps ${uri} through a round trip as text`, () => {
       const saved = URI.from(toUriParts({ uri, kind: "prompt" }, URI.parse(uri).path)).toString();
       assert.deepEqual(fromUriParts(URI.parse(saved)), { uri, kind: "prompt" });
     });

@@ -14,7 +14,9 @@ describe("the installed package", () => {
     copyFileSync("test/host/manifest.json", path.join(tests, "package.json"));
     let finish: (status: number) => void;
     const finished = new Promise<number>((resolve) => (finish = resolve));
-    await workbench.page.exposeFunction("codeAutomationLog", (_: string, values: unknown[]) => console.log(...values));
+    await workbench.page.exposeFunction("codeAutomationLog", (level: string, values: unknown[]) => {
+      if (level !== "info") console.log(...values);
+    });
     await workbench.page.exposeFunction("codeAutomationExit", (status: number) => finish(status));
 
     await workbench.load(copyExample("broken"), {
