@@ -170,6 +170,11 @@ def test_a_loose_overlay_is_checked_on_the_tasks_named_beside_it(tmp_path):
     assert tasks_checked(tmp_path, "extra.yaml", "task") == [("task", "gym", False)]
 
 
+@pytest.mark.parametrize("settings", ["overlays = [", 'overlays = ["absent.yaml"]'])
+def test_with_a_part_of_the_job_missing_no_task_is_said_to_run(tmp_path, settings):
+    assert tasks_checked(write_files(tmp_path, {"compose-overlay.toml": settings})) == [("task", "gym", False)]
+
+
 def test_rules_and_ignore_comments():
     check("""
         #- compose-overlay.toml

@@ -46,6 +46,19 @@ def test_saved_forms(name, form, target):
         assert saved == expected
 
 
+def test_a_no_break_space_is_named():
+    for name, text in [(TASK_FILE, "services:\xa0\n  main: {}\n"), ("task/task.toml", "version\xa0= '1'\n")]:
+        (found,) = findings({name: text})
+        assert found["line"] == 1
+        assert "U+00A0" in found["message"]
+
+
+def test_toml_with_old_mac_line_ends():
+    assert outcome(CLEAN | {"task/task.toml": CLEAN["task/task.toml"].replace("\n", "\r")}, "gym") == outcome(
+        CLEAN, "gym"
+    )
+
+
 def test_columns_count_code_points():
     (found,) = (found for found in findings(CLEAN) if found["code"] == "yaml-retyped")
     assert CLEAN[TASK_FILE].split("\n")[2][found["column"] - 1 : found["end_column"] - 1] == "022"

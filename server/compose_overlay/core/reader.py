@@ -104,9 +104,7 @@ class Reader:
         word = at.text.strip("!<>").lower()
         meant = _SYNONYMS.get(word) or (f"!{word}" if f"!{word}" in (RESET, OVERRIDE) else None)
         meant = meant or nearest(f"!{word}", (RESET, OVERRIDE))
-        problem = (
-            f"{quote(constant(at, at.text)) if meant else 'This'} is not a tag that {self.report.runtime} knows here"
-        )
+        problem = f"{quote(constant(at, at.text)) if meant else 'This'} is not a known tag"
         advice = did_you_mean(meant, "Quote the value if it is text that starts with `!`")
         fix = fixes.retag(node, meant) if meant else None
         if outcome:

@@ -24,6 +24,7 @@ from compose_overlay.syntax.node import (
 )
 from compose_overlay.syntax.slot import Slot
 
+_NOTHING = ("", "~", "null", "Null", "NULL")
 _PAIR_FIELDS = ("labels", "sysctls", "extra_hosts")
 
 
@@ -71,7 +72,7 @@ def _clears_nothing(stack: Stack, change: Change) -> None:
     is_empty = is_null(later) or (isinstance(later, Map | Seq) and not is_truthy(later))
     only_names_it = len(change.path) == 4 and change.path[2] in ("networks", "depends_on")
     # With Compose, a mapping that held only `!reset` entries is empty by now.
-    if not is_empty or only_names_it or earlier is None or RESET in later.text:
+    if not is_empty or only_names_it or earlier is None or later.content_span().text.strip("{[ ]}") not in _NOTHING:
         return
     if not isinstance(earlier, Scalar) and not is_truthy(earlier):
         return

@@ -37,12 +37,15 @@ SETTINGS = record(
 
 
 def read_settings(files: Files, path: str, report: Report) -> Plan:
-    root = Slot.root(read_toml(files, path, report, accept_bom=True) or EMPTY)
+    table = read_toml(files, path, report, accept_bom=True)
+    if table is None:
+        return Plan(incomplete=True)
+    root = Slot.root(table)
     valid = Slot.root(conforms(report, rules.INVALID_SETTING, root, SETTINGS) or EMPTY)
 
     def locate(slot: Slot) -> FileRef | None:
         located = os.path.normpath(os.path.join(os.path.dirname(path), files.expand_home(slot.value)))
-        if files.kind(located) is None:
+        if not slot.value or files.kind(located) is None:
             advice = "Paths start at this file's folder"
             report.error(rules.MISSING_FILE, slot.node, f"{quote(slot.node)} does not exist", advice)
             return None

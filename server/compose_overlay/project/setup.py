@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatch
 from functools import cached_property
 
+from compose_overlay.core import rules
 from compose_overlay.core.analysis import TARGET_NAMES
 from compose_overlay.core.files import Files, read_quietly
 from compose_overlay.core.finding import Finding, Report
@@ -131,7 +132,10 @@ def load_setup(files: Files, request: Request) -> Setup:
         )
     setup = Setup(request, plan, _job(plan, known), [])
     setup.sources.extend(filter(None, (read_quietly(files, path) for path in sorted(setup.own_files))))
-    setup.findings.extend((f, ()) for f in apply_policy(settings_report.findings.values(), plan.rules, setup.sources))
+    for finding in apply_policy(settings_report.findings.values(), plan.rules, setup.sources):
+        # With a part of the job missing, no task can be said to run.
+        is_harmless = finding.rule in (rules.INVALID_SETTING, rules.UNKNOWN_RULE) and not settings.incomplete
+        setup.findings.append((finding, () if is_harmless else setup.targets))
     for name, report in reports.items():
         setup.findings.extend((f, (name,)) for f in apply_policy(report.findings.values(), plan.rules, ()))
     return setup

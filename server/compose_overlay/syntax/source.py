@@ -10,6 +10,7 @@ from functools import cached_property, wraps
 from typing import Literal, NamedTuple, TypeVar
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_ODD_SPACE = re.compile(r"^[ \t\w.:=-]*+([\xa0\u2000-\u200b\u202f\u3000])", re.MULTILINE)
 _CACHED_FILES = 128
 T = TypeVar("T")
 
@@ -109,6 +110,15 @@ class Fault(NamedTuple):
     span: Span
     problem: str
     kind: Literal["syntax", "limit"] = "syntax"
+
+
+def odd_space_near(source: Source, line: int) -> Fault | None:
+    """Text pasted from a web page may hold a space that is none, which a parser trips over here or a line later."""
+    odd = _ODD_SPACE.search(source.text, source.line_start(max(line - 1, 0)), source.line_start(line + 1))
+    if odd is None:
+        return None
+    problem = f"This is not an ordinary space but U+{ord(odd[1]):04X}; retype it"
+    return Fault(Span(source, *odd.span(1)), problem)
 
 
 def per_source(read: Callable[[Source], T]) -> Callable[[Source], T]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from compose_overlay.syntax.limits import MAX_DEPTH, MAX_NODES
 from compose_overlay.syntax.node import Map, Node, Path, Scalar, as_map, constant, new_map, new_seq
-from compose_overlay.syntax.source import Fault, Source, Span, per_source
+from compose_overlay.syntax.source import Fault, Source, Span, odd_space_near, per_source
 
 _GAP = re.compile(r"(?:\s+|#[^\n]*)*+")
 _BASIC = r'"(?:[^"\\\n]|\\.)*+"'
@@ -20,6 +20,7 @@ _SCALAR = re.compile(
 _ERROR_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)$")
 # tomllib takes quadratic time over a dotted key's parts.
 _LONG_KEY = re.compile(rf"""^[ \t\[]*+(?:(?:[\w-]++|{_BASIC}|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{MAX_DEPTH}}}""", re.M)
+_LONE_CR = re.compile(r"\r(?!\n)")
 _TOO_DEEP = f"This file is nested more than {MAX_DEPTH} levels deep"
 
 
@@ -29,11 +30,12 @@ class _LimitError(Exception):
 
 @per_source
 def parse_toml(source: Source) -> Map | Fault:
-    if _LONG_KEY.search(source.text):
+    text = _LONE_CR.sub("\n", source.text)  # as when Python reads a file in text mode
+    if _LONG_KEY.search(text):
         return Fault(source.top(), _TOO_DEEP, "limit")
     try:
-        data = tomllib.loads(source.text)
-        locator = _Locator(source)
+        data = tomllib.loads(text)
+        locator = _Locator(source, text)
         locator.scan()
     except RecursionError:
         return Fault(source.top(), _TOO_DEEP, "limit")
@@ -42,16 +44,17 @@ def parse_toml(source: Source) -> Map | Fault:
     except ValueError as error:
         place = _ERROR_PLACE.search(str(error))
         line = int(place[1]) - 1 if place and place[1] else source.position(len(source.text.rstrip()))[0]
-        return Fault(source.line_span(line), f"This is not valid TOML: {_ERROR_PLACE.sub('', str(error))}")
+        problem = f"This is not valid TOML: {_ERROR_PLACE.sub('', str(error))}"
+        return odd_space_near(source, line) or Fault(source.line_span(line), problem)
     return as_map(locator.node(data, (), source.top()))
 
 
 class _Locator:
     """Scans text that `tomllib` has accepted."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, text: str) -> None:
         self.source = source
-        self.text = source.text
+        self.text = text
         self.offset = 0
         self.keys: dict[Path, Span] = {}
         self.values: dict[Path, Span] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from compose_overlay.syntax.source import Fault, Source, Span
+from compose_overlay.syntax.source import Fault, Source, Span, odd_space_near
 
 _CAUSES = (
     (
@@ -44,7 +44,8 @@ def explain(error: Exception, source: Source) -> Fault:
         offset = opening.index
     offset = min(offset, max(len(source.text.rstrip()) - 1, 0))
     problem = next((cause for sign, cause in _CAUSES if sign in detail), "This is not valid YAML")
-    return Fault(Span(source, offset, max(offset, source.line_span(source.position(offset)[0]).end)), problem)
+    line = source.position(offset)[0]
+    return odd_space_near(source, line) or Fault(Span(source, offset, max(offset, source.line_span(line).end)), problem)
 
 
 def _left_open(source: Source, opening: int, noticed: int) -> bool:
