@@ -32,6 +32,7 @@ volumes: {spare: null}
 """,
 }
 DOTENVS = ("DOT=dot\n", "DOT=${WORD}\nWORD=loses\nCOMPOSE_PROFILES=debug\n")
+_ESSENTIAL = {"services", "main", "db", "cache", "image", "back", "data", "token", "settings", "llm", "model", "file"}
 
 
 class Marked(NamedTuple):
@@ -95,8 +96,8 @@ class Generator:
         services = {name: self.service(name) for name in ("main", "db", "cache") if is_first or self.chance(0.6)}
         for name in services.keys() - {"main"} if is_first else ():
             services[name].setdefault("image", name)
-        if "extends" in services.get("main", ()):
-            services = {"db": {}, "cache": {}} | services
+        if any("extends" in service for service in services.values()):
+            services = {name: {"image": name} for name in ("db", "cache")} | services
         document = copy.deepcopy(VALUES["declarations"]) if is_first else {}
         document |= {key: self.pick(VALUES["top"][key]) for key in self.top_keys if self.chance(0.35)}
         document["services"] = services
@@ -133,9 +134,16 @@ class Generator:
         return {"x-shared": Marked("&shared", shared)}
 
     def tag(self, document):
-        holder, step = self.random.choice(list(places(document)) or [({"x-none": "1"}, "x-none")])
+        # Mostly inside a service, since a tag on a declaration or an image nearly always ends in a refusal.
+        everywhere = list(places(document))
+        if not everywhere:
+            return
+        inside = [place for place in everywhere if place[1] not in _ESSENTIAL]
+        holder, step = self.random.choice(inside if inside and self.chance(0.9) else everywhere)
         value, tag = holder[step], self.random.choices(("!reset", "!override", "!rest"), (10, 10, 1))[0]
-        if isinstance(value, Marked):
+        if isinstance(holder, dict) and step[0].isalpha() and not step.startswith("x-") and self.chance(0.05):
+            holder[f"{tag} {step}"] = holder.pop(step)
+        elif isinstance(value, Marked):
             if "!" not in value.mark:
                 holder[step] = Marked(f"{value.mark} {tag}", value.value)
         elif not str(value).startswith("*"):
@@ -155,4 +163,7 @@ def _words(value):
 
 
 def files_of(documents, others):
-    return others | {name: render(document).lstrip() + "\n" for name, document in documents.items()}
+    texts = {name: render(document).lstrip() + "\n" for name, document in documents.items()}
+    if {"overlay1.yaml", "overlay2.yaml"} <= texts.keys():  # a third overlay goes in as a second YAML document
+        texts["overlay1.yaml"] += "---\n" + texts.pop("overlay2.yaml")
+    return others | texts

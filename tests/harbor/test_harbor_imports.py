@@ -112,6 +112,14 @@ def test_a_missing_include_has_no_follow_on_findings():
     """)
 
 
+def test_an_include_without_a_path_is_skipped():
+    check("""
+        #- task/environment/docker-compose.yaml
+        include: [{file: db.yaml}]
+                # ^^^^^^^^^^^^^^^ warning[misread-entry] Compose skips it
+    """)
+
+
 def test_a_cycle_of_includes():
     check("""
         #- task/environment/docker-compose.yaml

@@ -53,6 +53,13 @@ def test_scalars_are_typed_as_go_does():
         (["healthcheck: {retries: -1}"], "invalid-value", "0 or more"),
         (["healthcheck: {test: [curl]}"], "invalid-value", "must start with `CMD`"),
         (['command: "a (b"'], "invalid-value", "cannot split"),
+        (["environment: {A: [a]}", "environment: {B: b}"], "bad-shape", "but it is a list"),
+        (["expose: ['80']", "expose: {}"], "bad-shape", "must be a list"),
+        (["healthcheck: [a]", "healthcheck: {retries: 1}"], "bad-shape", "must be a mapping"),
+        (["extra_hosts: a"], "bad-shape", "but it is text"),
+        (["profiles: [[a]]"], "bad-shape", "must be text"),
+        (["volumes: [{type: volume, target: 5}]"], "bad-shape", "must be text"),
+        (["env_file: [{path: gone.env, required: maybe}]"], "invalid-value", "`true` or `false`"),
         (["pid: null"], "bad-shape", "crashes Compose"),
         (["gpus: all", "gpus: all"], "bad-shape", "as a list, and cannot merge text"),
         (["gpus: [{count: 1, device_ids: [a]}]"], "conflicting-keys", "`count` and `device_ids`"),
@@ -96,11 +103,15 @@ def test_one_fault_is_one_error(layers, code, words):
         ("secrets: {a: {fle: b}}", "unknown-key"),
         ("configs: {a: {file: b, content: c}}", "conflicting-keys"),
         ("volumes: {a: {labels: {}}}\n---\nvolumes: {a: {labels: {}}}", "bad-shape"),
+        ("include: [{path: a.yaml, env_file: [[a]]}]", "bad-shape"),
+        ("services: {main: {networks: [back]}}\nnetwork: {back: null}", "unknown-key"),
+        ("services: {db: 'redis:7'}\n---\nservices: {db: {user: a}}", "bad-shape"),
         ("[a]", "bad-shape"),
     ],
 )
 def test_one_fault_elsewhere_is_one_error(document, code):
-    assert [(d["severity"], d["code"]) for d in findings({TASK_FILE: document})] == [("error", code)]
+    found = findings({TASK_FILE: document, "task/environment/a.yaml": ""})
+    assert [(d["severity"], d["code"]) for d in found] == [("error", code)]
 
 
 @pytest.mark.parametrize(

@@ -103,7 +103,7 @@ rare:
   models: [[llm], {llm: {endpoint_var: LLM_URL}}]
   network_mode: [none, host, "service:db"]
   oom_score_adj: [-500, "5"]
-  pid: [host, "service:db", null]
+  pid: [host, "service:db"]
   pids_limit: [10, -1]
   platform: [linux/amd64, linux/arm64]
   post_start: [[{command: touch /a}], [{command: [touch, /b], user: root, environment: {A: "1"}}]]
@@ -139,9 +139,9 @@ top:
     - {data: {labels: [a=2], driver: local, driver_opts: {type: tmpfs}}}
     - {data: {external: true, name: outer}}
     - {data: null, spare: {}}
-  secrets: [{token: {file: ./b.env}}, {token: {environment: WORD}}, {token: {external: true}}]
-  configs: [{settings: {content: other}}, {settings: {file: ./a.env}}, {spare: {environment: WORD}}]
-  models: [{llm: {context_size: 10, runtime_flags: [--fast]}}]
+  secrets: [{token: {file: ./b.env}}, {spare: {environment: WORD}}, {token: {external: true}}]
+  configs: [{settings: {content: other}}, {spare: {file: ./a.env}}, {other: {environment: WORD}}]
+  models: [{llm: {model: large, context_size: 10, runtime_flags: [--fast]}}]
   include: [[lib/more.yaml], [{path: lib/more.yaml, env_file: b.env}], [{path: [lib/more.yaml, lib/base.yaml]}]]
   name: [mine]
   version: ["3.8"]

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from compose_overlay.core import rules
-from compose_overlay.core.entries import entries_of, text_of
+from compose_overlay.core.entries import entries_of
 from compose_overlay.core.env_files import read_env_file
 from compose_overlay.core.harbor.dialect import as_go_text
 from compose_overlay.core.harbor.scalars import as_boolean
@@ -40,7 +40,7 @@ def inactive_services(stack: Stack) -> set[Any]:
     active = {name.strip() for name in ("*" if chosen.value is None else chosen.value).split(",")}
 
     def is_inactive(profiles: list[Node]) -> bool:
-        return bool(profiles) and not any(is_unknown(item) or text_of(item) in active for item in profiles)
+        return bool(profiles) and not any(is_unknown(item) or string_of(item) in (None, *active) for item in profiles)
 
     services = {} if "*" in active else stack.service_map().fields
     return {name for name, node in services.items() if is_inactive(items_of(dig(node, "profiles")))}
@@ -105,8 +105,7 @@ def _from_files(stack: Stack, service: Slot, own: Map) -> dict[str, Variable]:
         form = entry.truthy("format")
         named = dig(entry.node, "path") or entry.node
         required = dig(entry.node, "required")
-        is_optional = is_unknown(required) or as_boolean(value_of(required)) is False
-        path = _locate_file(stack, named, required=not is_optional)
+        path = _locate_file(stack, named, required=required is None or as_boolean(value_of(required)) is True)
         if path and form and form.value != "raw":
             stack.report.error(rules.INVALID_VALUE, form.spot, "The only `format` of an env file is `raw`", "Remove it")
         elif path:

@@ -1,4 +1,4 @@
-"""A tag can earn a warning as it is read and cause an error later. That is one fault, so it gets one finding."""
+"""A value can earn a finding at each step that meets it. That is one fault, so only the refusal is kept."""
 
 from __future__ import annotations
 
@@ -8,9 +8,10 @@ from compose_overlay.core.merge import Action
 from compose_overlay.core.stack import Stack
 
 _IGNORED_TAG_RULES = (rules.UNKNOWN_TAG, rules.TAG_IGNORED)
+_AFTER_A_BAD_SHAPE = (rules.MISREAD_ENTRY, rules.EMPTY_CLEARS_NOTHING, rules.INVALID_VALUE)
 
 
-def fold_tag_warnings(stack: Stack) -> None:
+def drop_follow_ons(stack: Stack) -> None:
     findings = stack.report.findings
     errors = stack.report.errors()
     for error in errors:
@@ -18,6 +19,9 @@ def fold_tag_warnings(stack: Stack) -> None:
             if cause := findings.pop((rule.code, *error.span.place), None):
                 problem = f"{cause.problem}. {error.problem}"
                 findings[error.identity] = error._replace(problem=problem, advice=cause.advice, fixes=cause.fixes)
+    for error in errors:
+        for rule in _AFTER_A_BAD_SHAPE if error.rule is rules.BAD_SHAPE else ():
+            findings.pop((rule.code, *error.span.place), None)
     _drop_resets_in_unknown_services(stack, errors)
 
 

@@ -103,10 +103,17 @@ class Importer:
     def _include(self, entry: Slot) -> Map | None:
         stack, options = self.stack, as_map(entry.node)
         named = one_or_many(options.get("path") if isinstance(entry.node, Map) else entry.node)
+        if isinstance(entry.node, Map) and not named:
+            problem = "This item of `include` has no `path`"
+            stack.report.warn(rules.MISREAD_ENTRY, entry.node, problem, "Add one", outcome="Compose skips it")
+            return None
         if not named or any(string_of(node) is None for node in named):
-            stack.report.error(rules.BAD_SHAPE, entry.spot, "An item of `include` must be a path, or have a `path`")
+            report_shape(stack.report, entry.get("path") or entry, "a path")
             stack.report.partial = True
             return None
+        for option in filter(None, (entry.get("env_file"), entry.get("project_directory"))):
+            if any(string_of(node) is None for node in one_or_many(option.node)):
+                report_shape(stack.report, option, "a path")
         files = [FileRef(path, node) for node in named if (path := self._locate(node))]
         if len(files) < len(named) or not self._may_import(entry.node):
             return None

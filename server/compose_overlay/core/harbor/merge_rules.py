@@ -25,6 +25,7 @@ from compose_overlay.syntax.node import (
     new_map,
     new_seq,
     one_or_many,
+    spot,
     string_of,
     value_of,
 )
@@ -49,6 +50,8 @@ def _append_new(earlier: Seq, later: Seq) -> list[Node]:
 
 def _clash(merge: Merge, change: Change) -> Node:
     assert change.earlier
+    if (rules.BAD_SHAPE.code, *spot(change.earlier_key, change.earlier).place) in merge.report.findings:
+        return change.later
     field = field_at(change.path)
     slot, wanted = Slot(change.path, change.key, change.later), kind_of(change.earlier)
     if (field is None or field.admits(slot.node)) and not is_null(slot.node) and not slot.node.text.startswith("!"):

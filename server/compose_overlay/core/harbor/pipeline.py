@@ -6,7 +6,7 @@ from compose_overlay.core.harbor import outcomes
 from compose_overlay.core.harbor.consistency import check_consistency
 from compose_overlay.core.harbor.egress import check_network_policy
 from compose_overlay.core.harbor.environment import without_inactive
-from compose_overlay.core.harbor.follow_ons import fold_tag_warnings
+from compose_overlay.core.harbor.follow_ons import drop_follow_ons
 from compose_overlay.core.harbor.headers import check_headers
 from compose_overlay.core.harbor.layers import assemble
 from compose_overlay.core.harbor.merge_rules import MERGE_RULES
@@ -33,7 +33,7 @@ def check(stack: Stack) -> Map:
     check_traps(stack)
     check_tags(stack, MERGE_RULES, _TAG_WORDING)
     check_network_policy(stack)
-    fold_tag_warnings(stack)
+    drop_follow_ons(stack)
     for verifier in stack.side_projects:
         check(verifier)
         for finding in verifier.report.findings.values():

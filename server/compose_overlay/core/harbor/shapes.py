@@ -16,7 +16,7 @@ from compose_overlay.core.merge import fingerprint
 from compose_overlay.core.path_table import PathTable, in_service
 from compose_overlay.core.shell import scan_command, warn_of_operator
 from compose_overlay.core.wording import code, key_name, subject
-from compose_overlay.syntax.node import Map, Node, Path, Scalar, Seq, dig
+from compose_overlay.syntax.node import Map, Node, Path, Scalar, Seq, dig, is_null
 from compose_overlay.syntax.slot import Slot
 
 _FORMATS: dict[str, tuple[Callable[[str], object], str]] = {
@@ -63,6 +63,8 @@ class ShapeCheck:
         elif not field.admits(node):
             if not (field.format == "boolean" and isinstance(node, Scalar) and as_boolean(node.value) is not None):
                 report_shape(self.report, Slot(path, key, node), field.shape)
+                # What a whole section or service was meant to declare is unknown.
+                self.report.partial |= len(path) <= 2 and "a mapping" in field.kinds and not is_null(node)
         elif isinstance(node, Map):
             self._mapping(path, key, node, field)
         elif isinstance(node, Seq) and field.items:
@@ -92,6 +94,7 @@ class ShapeCheck:
                     self._check((*path, name), node.key(name), child, child_field)
             elif field.other_keys == "none" or (field.other_keys == "x-" and not is_extension(name)):
                 all_known = False
+                self.report.partial |= not path and isinstance(child, Map)
                 report_unknown_key(self.report, Slot((*path, name), node.key(name), child))
         missing: list[Any] = [name for name in field.required if name not in node.fields]
         # With no task at hand, an earlier file may complete a mapping; it cannot complete a list item.

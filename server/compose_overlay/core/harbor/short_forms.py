@@ -83,10 +83,10 @@ def _range(text: str) -> range:
 
 def read_mount(node: Node) -> Mount:
     if isinstance(node, Map):
-        target = string_of(node.get("target"))
+        target = node.get("target")
         if target is None:
             raise ShortFormError("This mount has no `target`")
-        return Mount(string_of(node.get("type")) or "", string_of(node.get("source")) or "", target)
+        return Mount(string_of(node.get("type")) or "", string_of(node.get("source")) or "", text_of(target))
     text = text_of(node)
     sections: list[str] = []
     offset = 0
