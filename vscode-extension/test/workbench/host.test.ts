@@ -4,6 +4,8 @@ import path from "node:path";
 import { copyExample } from "../support/files";
 import { Workbench } from "../support/workbench";
 
+const GALLERY_CHATTER = /additional builtin extensions/;
+
 describe("the installed package", () => {
   let workbench: Workbench;
   before(async () => (workbench = await Workbench.start()));
@@ -14,8 +16,8 @@ describe("the installed package", () => {
     copyFileSync("test/host/manifest.json", path.join(tests, "package.json"));
     let finish: (status: number) => void;
     const finished = new Promise<number>((resolve) => (finish = resolve));
-    await workbench.page.exposeFunction("codeAutomationLog", (level: string, values: unknown[]) => {
-      if (level !== "info") console.log(...values);
+    await workbench.page.exposeFunction("codeAutomationLog", (_: string, values: unknown[]) => {
+      if (!GALLERY_CHATTER.test(String(values[0]))) console.log(...values);
     });
     await workbench.page.exposeFunction("codeAutomationExit", (status: number) => finish(status));
 
