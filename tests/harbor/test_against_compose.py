@@ -32,6 +32,8 @@ def test_generated_stacks():
         | {"overlay.yaml": "services: {a: {image: a, profiles: [p]}}"},
         {TASK_FILE: "include: [lib/more.yaml]\nservices: {cache: !override {user: me}}"},
         {TASK_FILE: "include: [lib/base.yaml]"},
+        on_main("networks: [a]")
+        | {"overlay.yaml": "networks: {a: {external: {name: b}}}\n---\nnetworks: {a: {external: true}}"},
         {TASK_FILE: "services: {a: {image: a, user: me}, b: !override {extends: a}}"},
     ],
 )

@@ -60,6 +60,7 @@ def test_scalars_are_typed_as_go_does():
         (["profiles: [[a]]"], "bad-shape", "must be text"),
         (["volumes: [{type: volume, target: 5}]"], "bad-shape", "must be text"),
         (["env_file: [{path: gone.env, required: maybe}]"], "invalid-value", "`true` or `false`"),
+        (["volumes: [{type: bind, target: /a}]"], "missing-key", "needs a `source`"),
         (["pid: null"], "bad-shape", "crashes Compose"),
         (["gpus: all", "gpus: all"], "bad-shape", "as a list, and cannot merge text"),
         (["gpus: [{count: 1, device_ids: [a]}]"], "conflicting-keys", "`count` and `device_ids`"),

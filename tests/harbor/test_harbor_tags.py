@@ -279,6 +279,7 @@ def test_a_tag_in_an_unused_anchor():
         ("services: {main: {environment: {A: !reset}}}", "tag-needs-space", "needs a space"),
         ("services: {main: {environment: {A: !reset, B: x}}}", "tag-needs-space", "needs a space"),
         ("services:\n  main:\n    expose: !reset[]", "tag-needs-space", "needs a space"),
+        ("services:\n  main:\n    dns: !reset[]", "tag-needs-space", "needs a space"),
         ("x-a: &a [a]\nservices: {main: {expose: !override *a}}", "yaml-syntax", ""),
         ("services: {main: {expose: !reset !override []}}", "yaml-syntax", ""),
         ("!reset\nservices: {}", "bad-shape", "crashes Compose"),

@@ -25,7 +25,9 @@ from compose_overlay.syntax.slot import Slot
 
 _SHARED_NAMESPACES = ("network_mode", "ipc", "pid", "uts", "cgroup")
 _DEPENDING_KEYS = frozenset(["depends_on", "links", "volumes_from", *_SHARED_NAMESPACES])
-_USING_KEYS = frozenset(["networks", "volumes", "secrets", "configs", "models", "build", "label_file"])
+_RARE_USES = frozenset(["secrets", "configs", "build", "label_file"])
+_USING_KEYS = _RARE_USES | {"networks", "volumes", "models"}
+_GRANT_PATHS = (("secrets",), ("configs",), ("build", "secrets"))
 _IMAGE_KEYS = ("image", "build", "provider", "extends")
 
 
@@ -108,12 +110,17 @@ def _check_uses(stack: HarborStack, service: Slot) -> None:
         declared = stack.merged.get(section)
         if name not in as_map(declared).fields and (is_null(declared) or isinstance(declared, Map)):
             report_undefined(stack.report, section, name, reference, as_map(declared), stack)
-    for path in (("secrets",), ("configs",), ("build", "secrets")):
+    if not _RARE_USES.isdisjoint(as_map(service.node).fields):
+        _check_grants(stack, service)
+        _check_build_contexts(stack, service)
+        check_label_files(stack, service)
+
+
+def _check_grants(stack: HarborStack, service: Slot) -> None:
+    for path in _GRANT_PATHS:
         for item in items_of(dig(service.node, *path)):
             if isinstance(item, Map) and "source" not in item.fields and not _has_unknown_key(item, path):
                 stack.report.error(rules.MISSING_KEY, item, f"An item of {code(path[-1])} needs a `source`")
-    _check_build_contexts(stack, service)
-    check_label_files(stack, service)
 
 
 def _has_unknown_key(item: Map, path: tuple[str, ...]) -> bool:
@@ -129,7 +136,7 @@ def _uses(service: Slot) -> Iterator[tuple[str, Any, Node]]:
     for node, mount in mounts_of(service.node):
         if mount.kind == "volume" and mount.source:
             yield "volumes", mount.source, dig(node, "source") or node
-    for path in (("secrets",), ("configs",), ("build", "secrets")):
+    for path in _GRANT_PATHS:
         for item in items_of(dig(service.node, *path)):
             source = dig(item, "source") or item
             if (name := string_of(source)) is not None:

@@ -23,6 +23,16 @@ def drop_follow_ons(stack: Stack) -> None:
         for rule in _AFTER_A_BAD_SHAPE if error.rule is rules.BAD_SHAPE else ():
             findings.pop((rule.code, *error.span.place), None)
     _drop_resets_in_unknown_services(stack, errors)
+    _drop_empty_values_of_cramped_tags(stack, errors)
+
+
+def _drop_empty_values_of_cramped_tags(stack: Stack, errors: list[Finding]) -> None:
+    """`!reset[]` is read on as null, which its author did not write."""
+    lines = {(error.span.source.path, error.span.line) for error in errors if error.rule is rules.TAG_NEEDS_SPACE}
+    for finding in list(stack.report.findings.values()) if lines else ():
+        is_about_null = finding.rule in (rules.BAD_SHAPE, rules.EMPTY_CLEARS_NOTHING)
+        if is_about_null and (finding.span.source.path, finding.span.line) in lines:
+            del stack.report.findings[finding.identity]
 
 
 def _drop_resets_in_unknown_services(stack: Stack, errors: list[Finding]) -> None:

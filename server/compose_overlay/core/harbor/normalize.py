@@ -15,6 +15,7 @@ from compose_overlay.core.harbor.short_forms import ShortFormError, read_device_
 from compose_overlay.core.merge import fingerprint, unique
 from compose_overlay.core.path_table import PathTable, in_service
 from compose_overlay.syntax.node import (
+    HAS_DIALECT,
     Map,
     Node,
     Scalar,
@@ -159,8 +160,20 @@ def _ssh_keys(report: Report, slot: Slot) -> Node:
     return entries_of(slot.node) if isinstance(slot.node, Seq) else slot.node
 
 
+def _external(_: Report, slot: Slot) -> Node:
+    """The old `external: {name: x}`. One that disagrees with `name` stays, to be reported after the merge."""
+    external, name = slot.get("external"), slot.get("name")
+    if external is None or not isinstance(external.node, Map):
+        return slot.node
+    old_name = external.get("name")
+    if name and old_name and name.value != old_name.value:
+        return slot.node
+    named = {"name": old_name.node} if old_name else {}
+    return as_map(slot.node).updated({"external": from_plain(True, external.node), **named})
+
+
 def _dates_as_text(_: Report, slot: Slot) -> Node:
-    if not isinstance(slot.node, Map):
+    if not isinstance(slot.node, Map) or not slot.node.marks & HAS_DIALECT:
         return slot.node
     fields = slot.node.fields
     return slot.node.updated({name: as_go_text(v) for name, v in fields.items() if isinstance(value_of(v), date)})
@@ -169,6 +182,7 @@ def _dates_as_text(_: Report, slot: Slot) -> Node:
 _EXPANSIONS: PathTable[Expansion] = PathTable(
     {
         in_service("annotations labels build.args build.labels") + "networks.*.labels volumes.*.labels": _dates_as_text,
+        "networks.* volumes.* secrets.* configs.*": _external,
         in_service("build"): lambda _, slot: build_mapping(slot.node),
         in_service("build.secrets"): _build_secrets,
         in_service("build.ssh"): _ssh_keys,

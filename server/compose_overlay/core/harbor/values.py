@@ -7,9 +7,9 @@ import re
 from compose_overlay.core import rules
 from compose_overlay.core.entries import HOST_SEPARATOR, split_entry
 from compose_overlay.core.harbor.conflicts import ServiceCheck, report_conflict
-from compose_overlay.core.harbor.short_forms import is_address, mounts_of
+from compose_overlay.core.harbor.short_forms import is_address
 from compose_overlay.core.stack import Stack
-from compose_overlay.syntax.node import is_null
+from compose_overlay.syntax.node import Map, is_null, is_truthy, items_of, value_of
 from compose_overlay.syntax.slot import Slot
 
 _COUNT = re.compile(r"all|[-+]?[0-9]+", re.IGNORECASE)
@@ -56,10 +56,10 @@ def _ports(stack: Stack, _: Slot, ports: Slot) -> None:
             stack.report.error(rules.INVALID_VALUE, address.spot, "`host_ip` must be an IP address")
 
 
-def _volumes(stack: Stack, service: Slot, _: Slot) -> None:
-    for node, mount in mounts_of(service.node):
-        if mount.kind == "bind" and not mount.source:
-            stack.report.error(rules.MISSING_KEY, node, "A bind mount needs a `source`")
+def _volumes(stack: Stack, _: Slot, volumes: Slot) -> None:
+    for mount in items_of(volumes.node):
+        if isinstance(mount, Map) and value_of(mount.get("type")) == "bind" and not is_truthy(mount.get("source")):
+            stack.report.error(rules.MISSING_KEY, mount, "A bind mount needs a `source`")
 
 
 VALUE_CHECKS: dict[str, ServiceCheck] = {
