@@ -112,6 +112,14 @@ def test_a_syntax_error_in_one_file_neither_hides_nor_causes_findings_in_another
     """)
 
 
+def test_a_half_typed_line_hides_an_earlier_files_fault_only_if_it_may_be_its_cure():
+    files = {TASK_FILE: "services: {main: {tty: true, init: true}}\n"}
+    overlay = "services:\n  main:\n    tty: !reset null\n    {}\n"
+    typing_elsewhere = findings(files | {"overlay.yaml": overlay.format("user: [")})
+    assert [d["code"] for d in typing_elsewhere] == ["yaml-syntax", "unsupported-field"]
+    assert [d["code"] for d in findings(files | {"overlay.yaml": overlay.format("init: !reset [")})] == ["yaml-syntax"]
+
+
 @given(
     st.text("0123456789+-_.:eExXbo TZ~", min_size=1, max_size=8)
     | st.sampled_from(["Yes", "oFF", ".inf", "2001-1-2 3:04:05.6 -7"])

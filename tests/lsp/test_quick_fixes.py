@@ -47,6 +47,7 @@ def in_main(text, newline):
         ("ports:\n‸  - 8080:81  # why", "Use `expose`", 'expose:\n  - "81"  # why'),
         ("ports:\n  - '1'\n‸  - 8080:81", "Use `expose`", "expose: [\"81\"]\nports:\n  - '1'"),
         ("‸ports: ['8080:81']\nexpose: ['1']", "Use `expose`", "expose: ['1', \"81\"]"),
+        ("cpus: 1\n‸tty: true  # why\nlabels: {}", "Remove `tty`", "cpus: 1\n# why\nlabels: {}"),
         ("‸tty: true", "Ignore `unsupported-field`", "# compose-overlay: ignore[unsupported-field]\ntty: true"),
     ],
 )

@@ -16,6 +16,7 @@ from compose_overlay.syntax.node import (
     Node,
     Scalar,
     Seq,
+    as_map,
     items_of,
     string_of,
     to_plain,
@@ -58,6 +59,14 @@ def quote_scalar(node: Node, safe: bool = True) -> Fix | None:
 def tag_value(key: Node, tag: str, title: str) -> Fix | None:
     chain = edits.written_at(key)
     return _fix(title, edits.add_tag(chain[-1], tag)) if chain and chain[-1].key.start == key.start else None
+
+
+def remove_entry(key: Node) -> Fix | None:
+    """Not where a comment inside it would go too, or where its mapping would be left without a value."""
+    *outer, entry = edits.written_at(key) or [Slot.root(key)]
+    if not outer or entry.key.start != key.start or "#" in entry.node.text or len(as_map(outer[-1].node).fields) < 2:
+        return None
+    return _fix(f"Remove {code(entry.name)}", edits.remove(outer[-1].node, entry.key, entry.node))
 
 
 def move_tag_to_value(key: Node, value: Node) -> Fix | None:

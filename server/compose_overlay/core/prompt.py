@@ -61,7 +61,9 @@ def build_prompts(stack: Stack, how: PromptRules, template: FileRef | None) -> l
         rendered: str | None = text
         if template and (how.wraps_every_step or index == 0):
             rendered = _render(source, text, report, how) if source else None
-            problem = problem or ("" if rendered is not None else "The prompt template has errors")
+            if rendered is None and not problem:
+                errors = (f"{e.span.where}: {e.problem}" for e in report.errors() if e.span.source is source)
+                problem = next(errors, "The prompt template cannot be read")
         prompts.append(Prompt(step, None if problem else rendered, problem))
     return prompts
 

@@ -79,7 +79,8 @@ class Stack:
         """After a file fails to load, say nothing that its content could have changed."""
         self.report.partial = True
         self.report.muted.add(tree.source.path)
-        if "!reset" in tree.source.text or "!override" in tree.source.text:
+        unread = tree.unread or tree.source.text
+        if "!reset" in unread or "!override" in unread:
             self.report.muted.update(layer.tree.source.path for layer in self.layers)
 
     @cached_property

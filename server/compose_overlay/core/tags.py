@@ -79,7 +79,7 @@ def _removes_nothing(stack: Stack, change: Change) -> None:
     advice = did_you_mean(meant, "Remove the line")
     if in_item:
         problem = "List items are not merged key by key, so this `!reset` only drops the key from its own item"
-    at, fix = change.later.tag_span(), fixes.respell(change.key, name, meant)
+    at, fix = change.later.tag_span(), fixes.respell(change.key, name, meant) or fixes.remove_entry(change.key)
     stack.report.warn(rules.RESET_REMOVES_NOTHING, at, problem, advice, fix=fix, needs_all_tasks=True)
 
 

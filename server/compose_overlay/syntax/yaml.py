@@ -51,6 +51,7 @@ class Tree:
     aliases: list[Alias] = field(default_factory=list)
     version: tuple[int, int] | None = None
     fault: Fault | None = None
+    unread: str = ""  # the text that `documents` lacks because of the fault
 
 
 class _RefusedError(Exception):
@@ -62,6 +63,7 @@ class _RefusedError(Exception):
 def parse_yaml(source: Source) -> Tree:
     tree = parse_text(source, limited=True)
     if tree.fault and tree.fault.kind == "syntax":
+        tree.unread = source.text[source.line_start(max(tree.fault.span.line - 1, 0)) :]
         return _recovered(tree, tree.fault)
     return tree
 
@@ -95,7 +97,7 @@ def _recovered(broken: Tree, fault: Fault) -> Tree:
         except _PARSER_ERRORS:
             continue
         if tree.fault is None:
-            tree.fault = fault
+            tree.fault, tree.unread = fault, blank.text
             return tree
     return broken
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from compose_overlay.core import rules
+from compose_overlay.core import fixes, rules
 from compose_overlay.core.fields import field_at, is_extension
 from compose_overlay.core.finding import Fix, Report
 from compose_overlay.core.gym.support import KEYS
@@ -50,7 +50,8 @@ def refuse_key(report: Report, entry: Slot, field: str, accepted: frozenset[str]
     else:
         report_unknown_key(report, entry, field, prefer=accepted)
         return
-    report.error(rules.UNSUPPORTED_FIELD, entry.key, problem, advice, field=field)
+    fix = fixes.remove_entry(entry.key) if advice.startswith("Remove") else None
+    report.error(rules.UNSUPPORTED_FIELD, entry.key, problem, advice, field=field, fix=fix)
 
 
 def refuse_shape(report: Report, slot: Slot, wanted: str, field: str | None = None, fix: Fix | None = None) -> None:
