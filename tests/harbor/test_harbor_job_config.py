@@ -149,6 +149,12 @@ def test_dataset_filters_choose_among_direct_children(filters, names):
     assert [task["path"] for task in tasks] == [f"set/{name}" for name in names]
 
 
+def test_task_names_that_match_nothing_stop_the_job():
+    (found,) = findings({"job.yaml": "agents: [{name: a}]\ndatasets: [{path: ., task_names: [zzz*]}]"}, "job.yaml")
+    assert (found["severity"], found["line"]) == ("error", 2)
+    assert "matches `task_names`" in found["message"]
+
+
 def test_a_trial_config():
     files = FILES | {"job.yaml": "task: {path: task}\nagent: {name: a, kwargs: {prompt_template_path: wrap.j2}}"}
     assert run_on(files, "prompt", "task", *JOB).out == "<Repair the service.\n>"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
@@ -44,8 +43,7 @@ class PathRule(NamedTuple):
     takes_null: bool = False  # otherwise a later null keeps the earlier value
 
 
-@dataclass(frozen=True)
-class MergeRules:
+class MergeRules(NamedTuple):
     by_path: PathTable[PathRule]
     append: Callable[[Seq, Seq], list[Node]]
     clash: MergeRule  # an earlier container meets a value of another kind

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from compose_overlay.core import edits, rules
@@ -18,8 +17,7 @@ from compose_overlay.syntax.source import Fault, Source, Span
 _TAGS = re.compile(r"\{[{%].*?(?:[}%]\}|$)")
 
 
-@dataclass(frozen=True)
-class PromptRules:
+class PromptRules(NamedTuple):
     always_trims_top: bool  # otherwise only the blank lines after a canary go
     wraps_every_step: bool
     takes_extras: bool

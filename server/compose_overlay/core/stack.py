@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from compose_overlay.core import rules
 from compose_overlay.core.files import Files, read_file, read_quietly
@@ -24,8 +25,7 @@ COMPOSE_NAMES = ("docker-compose.yaml", "docker-compose.yml", "compose.yaml", "c
 OVERRIDE_NAMES = tuple(name.replace(".y", ".override.y") for name in COMPOSE_NAMES)
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(NamedTuple):
     tree: Tree
     is_overlay: bool
     scope: Scope

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from compose_overlay.core import edits, fixes, rules
 from compose_overlay.core.fields import field_at, is_extension
@@ -34,8 +34,7 @@ from compose_overlay.syntax.yaml_scalars import yaml_go
 _TAG_AS_TEXT = re.compile(r"(!reset|!override)(?: (?:null|\[.*\]|\{.*\}))?|[^\s=]+(?:=| )(!reset|!override)(?: null)?")
 
 
-@dataclass(frozen=True)
-class TagWording:
+class TagWording(NamedTuple):
     """What one runtime does with each misuse."""
 
     reset_on_key: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from compose_overlay.core.files import Files
 from compose_overlay.core.job import Job
@@ -14,8 +14,7 @@ from compose_overlay.core.stack import Stack
 from compose_overlay.syntax.node import Map, Path
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     name: str
     label: str
     assemble: Callable[[Job, str | None, Files], Stack]  # load and merge, for a task folder or none

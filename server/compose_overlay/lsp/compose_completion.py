@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from lsprotocol.types import CompletionItemKind as Kind
 
@@ -22,7 +23,7 @@ from compose_overlay.lsp.suggestions import (
 )
 from compose_overlay.syntax.cursor import Cursor, cursor_at, sibling_keys
 from compose_overlay.syntax.interpolation import NAME
-from compose_overlay.syntax.node import OVERRIDE, RESET, Map, Scalar, Seq, as_map, dig
+from compose_overlay.syntax.node import OVERRIDE, RESET, Map, Path, Scalar, Seq, as_map, dig
 from compose_overlay.syntax.source import Span
 
 _OPEN_VARIABLE = re.compile(r"(?<!\$)(?:\$\$)*\$(\{?)(\w*)$")
@@ -57,11 +58,19 @@ def suggest(file: OpenFile, line: Span) -> list[Suggestion]:
     return found + (completer.values(field) if cursor.role == "value" or cursor.starts_item else [])
 
 
+@lru_cache(maxsize=64)
+def _refused_keys(targets: tuple[str, ...], path: Path) -> frozenset[str]:
+    field = field_at(path)
+    names = (field and field.keys) or {}
+    return frozenset(n for target in map(target_named, targets) for n in names if not target.accepts_key((*path, n)))
+
+
 class _Completer:
     def __init__(self, file: OpenFile, stack: Stack, layer: Layer, cursor: Cursor) -> None:
         self.stack = stack
         self.layer = layer
         self.cursor = cursor
+        self.target_names = file.setup.targets
         self.targets = [target_named(name) for name in file.setup.targets]
 
     def keys(self, field: Field) -> list[Suggestion]:
@@ -70,7 +79,8 @@ class _Completer:
             written = set(as_map(dig(self.layer.document, *cursor.path)).fields) - {cursor.word.text}
         else:
             written = sibling_keys(cursor.word.source, cursor)
-        found = {s.label: s for s in field_keys(field, cursor, written) if self._accepts(s.label)}
+        left_out = written | _refused_keys(self.target_names, cursor.path)
+        found = {s.label: s for s in field_keys(field, cursor, left_out)}
         for name in self._declared(field.refers) if field.entries and field.refers and len(cursor.path) > 1 else ():
             found[name] = Suggestion(name, key_text(name, cursor, field.entries), key_span(cursor), Kind.Reference)
         if cursor.path == ("services",):

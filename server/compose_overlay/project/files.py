@@ -108,7 +108,7 @@ class Snapshot:
     def kind(self, path: str) -> Kind | None:
         signature = self._stat(path)
         if signature is None:
-            return "file" if self._buffer(path) else None
+            return "file" if self._buffers_seen.setdefault(path, self._buffers.get(path)) else None
         return "file" if stat.S_ISREG(signature[0]) else "folder" if stat.S_ISDIR(signature[0]) else "other"
 
     def resolve(self, path: str) -> str:

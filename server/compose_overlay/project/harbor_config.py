@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import glob
 import json
+import os
 
 from compose_overlay.core import fixes, rules
 from compose_overlay.core.fields import Field
@@ -172,6 +174,10 @@ def _task_source(context: ConfigContext, entry: Slot) -> TaskSource | None:
     if folder is None:
         return None
     limit = str(value_of(dig(entry.node, "n_tasks")))
+    if (patterns := entry.truthy("task_names")) and not any(
+        any(glob.iglob(os.path.join(item.value, "task.toml"), root_dir=folder.path)) for item in patterns.items()
+    ):
+        context.report.error(rules.INVALID_CONFIG, patterns.key, "No task of this dataset matches `task_names`")
     return TaskSource(
         folder.path,
         children_only=True,

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from compose_overlay.core import rules
 from compose_overlay.core.entries import text_of
@@ -24,8 +23,7 @@ _WHY_NOT_BUILT = {
 }
 
 
-@dataclass(frozen=True)
-class BuildPlan:
+class BuildPlan(NamedTuple):
     main: Mode = "unknown"
     has_dockerfile: bool = False
     services: frozenset[Any] = frozenset()  # all that are built

@@ -56,7 +56,7 @@ class Importer:
 
     def with_includes(self, document: Map) -> Map:
         include = Slot.root(document).get("include")
-        if include is None or self.project.shapes is None:
+        if include is None or not self.project.checks_shapes:
             return document
         if not is_null(include.node) and not isinstance(include.node, Seq):
             report_shape(self.stack.report, include, "a list")

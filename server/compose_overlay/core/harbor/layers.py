@@ -10,7 +10,6 @@ from compose_overlay.core.finding import Report
 from compose_overlay.core.harbor import outcomes
 from compose_overlay.core.harbor.environment import inactive_services, resolve_environments
 from compose_overlay.core.harbor.project import Project
-from compose_overlay.core.harbor.shapes import ShapeCheck
 from compose_overlay.core.harbor.stack import HarborStack
 from compose_overlay.core.harbor.variables import (
     dotenv_in,
@@ -56,8 +55,7 @@ def _assemble_project(job: Job, task: Task | None, files: Files, report: Report,
     outer = Scope(reserved, own, ProcessEnvironment(job))
     stack.scope = Scope(*outer.sources, read_variables(stack, dotenv_in(stack, stack.project), outer, "`.env`"))
 
-    shapes = ShapeCheck(report)
-    project = Project(stack, stack.project, stack.scope, shapes, merged=_on_main(_limits(stack) | _base(stack)))
+    project = Project(stack, stack.project, stack.scope, merged=_on_main(_limits(stack) | _base(stack)))
     own_file = os.path.join(folder, TASK_FILE) if folder and files.kind(os.path.join(folder, TASK_FILE)) else None
     if own_file:
         project.add_file(FileRef(own_file))
@@ -68,8 +66,7 @@ def _assemble_project(job: Job, task: Task | None, files: Files, report: Report,
     stack.pinned = pinned_variables(stack, own)
     project.add_layer(_on_main({"environment": stack.pinned}))
 
-    stack.merged = project.merged
-    shapes.check_decoding(stack.merged)
+    stack.merged = stack.undecoded = project.merged
     stack.inactive = inactive_services(stack)
     stack.merged = resolve_environments(stack)
     return stack

@@ -25,7 +25,6 @@ from compose_overlay.syntax.node import (
     new_map,
     new_seq,
     one_or_many,
-    spot,
     string_of,
     value_of,
 )
@@ -50,9 +49,9 @@ def _append_new(earlier: Seq, later: Seq) -> list[Node]:
 
 def _clash(merge: Merge, change: Change) -> Node:
     assert change.earlier
-    if (rules.BAD_SHAPE.code, *spot(change.earlier_key, change.earlier).place) in merge.report.findings:
-        return change.later
     field = field_at(change.path)
+    if field and not field.admits(change.earlier):  # the shape check reports that, and it is the one fault
+        return change.later
     slot, wanted = Slot(change.path, change.key, change.later), kind_of(change.earlier)
     if (field is None or field.admits(slot.node)) and not is_null(slot.node) and not slot.node.text.startswith("!"):
         problem = (

@@ -10,6 +10,7 @@ from compose_overlay.core.harbor.follow_ons import drop_follow_ons
 from compose_overlay.core.harbor.headers import check_headers
 from compose_overlay.core.harbor.layers import assemble
 from compose_overlay.core.harbor.merge_rules import MERGE_RULES
+from compose_overlay.core.harbor.shapes import ShapeCheck
 from compose_overlay.core.harbor.stack import HarborStack
 from compose_overlay.core.harbor.traps import check_harbor_traps
 from compose_overlay.core.prompt import PromptRules
@@ -27,6 +28,7 @@ _TAG_WORDING = TagWording(
 
 def check(stack: Stack) -> Map:
     assert isinstance(stack, HarborStack)
+    ShapeCheck(stack.report).check(stack.results, stack.undecoded)
     check_consistency(stack)
     check_harbor_traps(stack)
     warn_of_task_variables(stack, stack.pinned, "Harbor applies it after every overlay")

@@ -10,12 +10,12 @@ from compose_overlay.core.harbor.dialect import ComposeReader
 from compose_overlay.core.harbor.imports import Importer
 from compose_overlay.core.harbor.merge_rules import MERGE_RULES
 from compose_overlay.core.harbor.normalize import expand, make_unique
-from compose_overlay.core.harbor.shapes import ShapeCheck
+from compose_overlay.core.harbor.stack import HarborStack, ResultSoFar
 from compose_overlay.core.harbor.tag_paths import Note, TagScan, delete_noted, warn_of_returning_values
 from compose_overlay.core.harbor.variables import ComposeInterpolator
 from compose_overlay.core.job import FileRef
 from compose_overlay.core.merge import Action, Merge
-from compose_overlay.core.stack import Layer, Stack
+from compose_overlay.core.stack import Layer
 from compose_overlay.core.variables import Scope
 from compose_overlay.core.wording import kind_of
 from compose_overlay.syntax.node import EMPTY, RESET, Map, Node, as_map
@@ -25,10 +25,10 @@ from compose_overlay.syntax.yaml import Tree
 
 @dataclass
 class Project:
-    stack: Stack
+    stack: HarborStack
     folder: str | None  # where relative paths start
     scope: Scope
-    shapes: ShapeCheck | None  # a file that is only extended from is not checked as a whole
+    checks_shapes: bool = True  # a file that is only extended from is not checked as a whole
     importing: tuple[str, ...] = ()  # the files whose `include` or `extends` led here
     merged: Map = EMPTY
 
@@ -54,16 +54,16 @@ class Project:
             stack.layers.append(Layer(tree, is_overlay, self.scope, self.merged, EMPTY))
 
     def add_layer(self, document: Map) -> None:
-        """Merge a document that needs no further loading, and check the result so far."""
+        """Merge a document that needs no further loading."""
         stack = self.stack
         done = {id(service) for service in as_map(self.merged.get("services")).fields.values()}
         merged = make_unique(Merge(MERGE_RULES, stack.report, stack.log).mappings(self.merged, document), done)
-        if self.shapes:
-            self.shapes.check(merged, done)
+        if self.checks_shapes:
+            stack.results.append(ResultSoFar(merged, done))
         self.merged = expand(stack.report, merged, done).without("version")
 
     def child(self, folder: str, scope: Scope, via: str, checks_shapes: bool) -> Project:
-        return Project(self.stack, folder, scope, self.shapes if checks_shapes else None, (*self.importing, via))
+        return Project(self.stack, folder, scope, checks_shapes, (*self.importing, via))
 
     def _is_mapping(self, root: Node, written: Node, start: Span) -> bool:
         report = self.stack.report
@@ -84,7 +84,7 @@ class Project:
         importer = Importer(self, os.path.normpath(tree.source.path), notes)
         document = importer.with_includes(document)
         self.merged = delete_noted(stack, self.merged, notes)
-        self.add_layer(importer.with_extends(document) if self.shapes else document)
+        self.add_layer(importer.with_extends(document) if self.checks_shapes else document)
         # What `!override` put in place meets nothing earlier by now; the log already has it as the tag's doing.
         if tagged := {note.path for note in notes if note.tagged.tag != RESET}:
             stack.log[logged:] = [c for c in stack.log[logged:] if c.action is not Action.ADD or c.path not in tagged]

@@ -11,6 +11,7 @@ from compose_overlay.core import rules
 from compose_overlay.core.fields import DOCUMENT, Field, is_extension
 from compose_overlay.core.finding import Report
 from compose_overlay.core.harbor.scalars import as_boolean, as_integer, as_number, as_size, is_duration
+from compose_overlay.core.harbor.stack import ResultSoFar
 from compose_overlay.core.keys import report_choice, report_shape, report_unknown_key
 from compose_overlay.core.merge import fingerprint
 from compose_overlay.core.path_table import PathTable, in_service
@@ -46,14 +47,11 @@ class ShapeCheck:
         self._decoded_last: list[tuple[Slot, Field]] = []  # a later file can still mend these
         self._done: Container[int] = ()
 
-    def check(self, document: Map, done: Container[int]) -> None:
-        """`done` holds the ids of services that have not changed since the last call."""
-        self._done = done
-        self._check((), document, document, DOCUMENT)
-
-    def check_decoding(self, document: Map) -> None:
+    def check(self, results: list[ResultSoFar], final: Map) -> None:
+        for document, self._done in results:
+            self._check((), document, document, DOCUMENT)
         for slot, field in self._decoded_last:
-            if dig(document, *slot.path) is slot.node:
+            if dig(final, *slot.path) is slot.node:
                 self._decode(slot, field)
 
     def _check(self, path: Path, key: Node, node: Node, field: Field) -> None:
@@ -61,7 +59,10 @@ class ShapeCheck:
             if field.format or field.choices or field.pattern:
                 self._text(Slot(path, key, node), field)
         elif not field.admits(node):
-            if not (field.format == "boolean" and isinstance(node, Scalar) and as_boolean(node.value) is not None):
+            # A null keeps an earlier value, which an unseen file may have.
+            may_keep = self.report.partial and is_null(node) and not any(isinstance(step, int) for step in path)
+            is_cast = field.format == "boolean" and isinstance(node, Scalar) and as_boolean(node.value) is not None
+            if not may_keep and not is_cast:
                 report_shape(self.report, Slot(path, key, node), field.shape)
                 # What a whole section or service was meant to declare is unknown.
                 self.report.partial |= len(path) <= 2 and "a mapping" in field.kinds and not is_null(node)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from compose_overlay.core.stack import Stack
 from compose_overlay.core.task import Environment
 from compose_overlay.syntax.node import EMPTY, Map, Node
 
 EGRESS_SIDECAR = "harbor-docker-egress-control-sidecar"
+
+
+class ResultSoFar(NamedTuple):
+    document: Map
+    unchanged: set[int]  # the ids of the services that the latest file left alone
 
 
 @dataclass
@@ -22,3 +27,6 @@ class HarborStack(Stack):
     def supplies(self, service: Any) -> bool:
         """Whether a layer of Harbor's that the merged document leaves out declares this service."""
         return self.network_policy is not None and service == EGRESS_SIDECAR
+
+    results: list[ResultSoFar] = field(default_factory=list)  # after each file, for the shape check
+    undecoded: Map = EMPTY  # the last of them, with its short forms expanded

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from compose_overlay.core import fixes, rules
@@ -28,6 +29,8 @@ from compose_overlay.syntax.node import (
     value_of,
     walk,
 )
+
+_latest_entries = lru_cache(maxsize=1)(entries_of)  # many tags in a row may aim at one list
 
 
 class Note(NamedTuple):
@@ -139,7 +142,7 @@ def _delete(stack: Stack, node: Node, note: Note, path: Path) -> Node:
 
 def _check_list_entry(stack: Stack, earlier: Seq, note: Note) -> None:
     is_host = note.path[-2] == "extra_hosts"
-    entries = entries_of(earlier, HOST_SEPARATOR if is_host else EQUALS)
+    entries = _latest_entries(earlier, HOST_SEPARATOR if is_host else EQUALS)
     name = next(iter(entries.fields), None) if note.path[-1] == "*" else note.path[-1]
     survivor = entries.keys.get(name)
     if survivor is None or (note.tagged.tag == OVERRIDE and not is_host):

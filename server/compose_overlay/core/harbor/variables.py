@@ -22,7 +22,7 @@ from compose_overlay.core.variables import (
     task_variables,
     variable_node,
 )
-from compose_overlay.core.wording import code
+from compose_overlay.core.wording import code, variable_name
 from compose_overlay.syntax.dotenv import EnvDialect
 from compose_overlay.syntax.interpolation import Reference
 from compose_overlay.syntax.node import (
@@ -61,7 +61,7 @@ class ComposeInterpolator(Interpolator):
         is_required = "?" in reference.operator
         is_empty = self.job.exact and not is_required
         if self.first_use(reference):
-            name, outcome = code(reference.name), "Compose puts empty text in its place"
+            name, outcome = variable_name(at, reference.name), "Compose puts empty text in its place"
             if reference.name in LOG_VARIABLES and not is_required:
                 problem = f"Harbor on local Docker no longer sets {name}"
                 advice = "Remove this, or run with `--ek auto_mounting=true`"

@@ -91,7 +91,8 @@ IDLE_COMMAND_LOST = rule(
 ESCAPES_NETWORK_POLICY = rule(
     "escapes-network-policy",
     "warning",
-    "Harbor applies a task's network policy only to services that name neither `networks` nor `network_mode`.",
+    "Harbor applies a task's network policy only to services that name neither `networks` nor `network_mode`. "
+    "A sidecar that the task lists in `allowed_hosts` is taken to be outside on purpose.",
     TASK_TOML + 'network_mode = "no-network"\n' + OVERLAY + MAIN + "    user: agent\n    networks: [default]\n",
     ("    networks: [default]\n", ""),
     target="harbor",
