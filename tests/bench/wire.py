@@ -6,7 +6,11 @@ import subprocess
 from pathlib import Path
 
 _CAPABILITIES = {
-    "workspace": {"configuration": True, "didChangeWatchedFiles": {"dynamicRegistration": True}},
+    "workspace": {
+        "configuration": True,
+        "workspaceFolders": True,
+        "didChangeWatchedFiles": {"dynamicRegistration": True},
+    },
     "textDocument": {
         "hover": {"contentFormat": ["markdown"]},
         "completion": {"completionItem": {"snippetSupport": True}},

@@ -34,16 +34,19 @@ def is_credential_name(name: str) -> bool:
     return _CREDENTIAL.search(name) is not None
 
 
+def is_credential_key(parent: object, name: object) -> bool:
+    return isinstance(name, str) and is_credential_name(name) and name != "secrets" and parent not in _NAMING_SECTIONS
+
+
 def is_credential_path(path: Path) -> bool:
     """Whether the value at `path` stands under a credential-like name."""
-    return any(
-        isinstance(name, str) and name != "secrets" and parent not in _NAMING_SECTIONS and is_credential_name(name)
-        for parent, name in zip((None, *path), path, strict=False)
-    )
+    return any(map(is_credential_key, (None, *path), path))
 
 
 def mask_text(text: str) -> str:
     """Hide URL passwords, and what follows `TOKEN=` or `--token`, inside one value."""
+    if "@" not in text and not _CREDENTIAL.search(text):
+        return text
     ranges = [match.span(1) for match in _URL_PASSWORD.finditer(text)]
     for named in _NAMED_IN_TEXT.finditer(text):
         if is_credential_name(named[named.lastindex or 0]) and (value := _VALUE_IN_TEXT.match(text, named.end())):

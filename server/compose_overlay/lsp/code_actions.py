@@ -45,11 +45,14 @@ def _quick_fixes(server: Server, file: OpenFile, params: lsp.CodeActionParams) -
         for d, job in server.publisher.by_file.get(file.source.path, [])
         if d.finding.span.line in lines and d.finding.span.source is file.source
     ]
-    trial = FixTrial(file.setup, session.workspace.disk.snapshot())
+    if not found:
+        return []
+    task = file.context.task
+    trial = FixTrial(file.setup, session.workspace.disk.snapshot(), {task: file.context.job.check_now(task)})
     remedies, others = [], {}
     for diagnostic, job in found[:_MOST_FINDINGS]:
         shown = [server.publisher.to_lsp(diagnostic, job)]
-        working = [fix for fix in diagnostic.finding.fixes if trial.works(diagnostic, fix, file.context.task)]
+        working = [fix for fix in diagnostic.finding.fixes if trial.works(diagnostic, fix, task)]
         for fix in (*working, ignore_here(diagnostic.finding, is_template=file.role == "template")):
             if fix:
                 edit = session.workspace_edit({fix.edits[0].span.source.path: fix.edits})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Coroutine
 from inspect import isawaitable
+from types import SimpleNamespace
 from typing import Any
 
 from lsprotocol import types as lsp
@@ -65,14 +66,14 @@ class Commands:
             "compose-overlay.checkAll": command(self.check_all),
         }
 
-    def preview(self, options: Options) -> Options:
+    def preview(self, options: Options) -> SimpleNamespace:
+        """Not a dict, which pygls would first copy value by value, and a preview may have thousands of lines."""
         self.previews.has_listener = True
         lines, documents = self.previews.lines(_path(options), options.get("kind", "merged")), self.session.documents
 
         def location(line: Line) -> Options | None:
             if line.origin is None or not line.origin.source.path:
                 return None
-            # Plain values, because a preview may have thousands of lines.
             at = documents.position(line.origin.source, line.origin.start)
             start = {"line": at.line, "character": at.character}
             return {"uri": uris[line.origin.source.path], "range": {"start": start, "end": start}}
@@ -80,7 +81,7 @@ class Commands:
         uris = {
             path: documents.uri(path) for path in {line.origin.source.path for line in lines if line.origin} if path
         }
-        return {"text": text_of(lines), "origins": [location(line) for line in lines]}
+        return SimpleNamespace(text=text_of(lines), origins=[location(line) for line in lines])
 
     def status(self, options: Options) -> Options | None:
         path = _path(options)

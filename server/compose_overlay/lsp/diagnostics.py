@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
+import attrs
 from lsprotocol import types as lsp
 
 from compose_overlay.core.references import is_inside
@@ -25,7 +26,8 @@ _SEVERITIES = {
 # Long enough for a request that follows an edit to be read, and answered first.
 _PAUSE_SECONDS = 0.001
 _MOST_PAUSES = 3
-_SLICE_SECONDS = 0.008
+_SLICE_SECONDS = 0.004
+_IDLE_SECONDS = 0.02  # before background work, which the next keystroke would only throw away
 _MOST_PER_FILE = 1000
 
 
@@ -35,7 +37,7 @@ class Publisher:
         self.by_file: dict[str, list[tuple[Diagnostic, JobState]]] = {}
         self.swept: dict[JobKey, JobState] = {}  # the jobs of which every task is looked at
         self.shows_all: dict[JobKey, dict[str, list[tuple[Diagnostic, JobState]]]] = {}  # after "Check All Tasks"
-        self._sent: dict[str, list[lsp.Diagnostic]] = {}
+        self._sent: dict[str, list[tuple[object, ...]]] = {}
         self._touched: set[str] = set()  # these get an answer even if nothing has changed
         self._timer: asyncio.TimerHandle | None = None
         self._pauses = 0
@@ -145,9 +147,10 @@ class Publisher:
     def _send(self, path: str, found: list[tuple[Diagnostic, JobState]]) -> None:
         distinct = {(d.position, d.finding.severity): (d, job) for d, job in found}
         diagnostics = [self.to_lsp(*entry) for entry in list(distinct.values())[:_MOST_PER_FILE]]
-        if path not in self._touched and diagnostics == self._sent.get(path, []):
+        content = [attrs.astuple(diagnostic) for diagnostic in diagnostics]
+        if path not in self._touched and content == self._sent.get(path, []):
             return
-        self._sent[path] = diagnostics
+        self._sent[path] = content
         if not diagnostics:
             del self._sent[path]
         documents = self.session.documents
@@ -173,6 +176,7 @@ class Publisher:
 
     async def _work(self) -> None:
         surveys = self.session.workspace.surveys
+        await asyncio.sleep(_IDLE_SECONDS)
         await _in_slices(iter(surveys.step, False))
         jobs = [job for job in self.swept.values() if job.has_work]
         if surveys.version == self._surveys_version:

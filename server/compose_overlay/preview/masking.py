@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from compose_overlay.core.secrets import is_credential_name, is_credential_path, mask_text
+from compose_overlay.core.secrets import is_credential_key, is_credential_name, is_credential_path, mask_text
 from compose_overlay.syntax.node import MASK, Map, Node, Path, Scalar, Seq, string_of
 
 _FLAG = re.compile(r"--?[\w-]+")
@@ -17,22 +17,22 @@ class Masker:
     def __init__(self) -> None:
         self.masked = False
 
-    def mask(self, node: Node, path: Path = (), hide: bool = False) -> Node:
-        hide = hide or is_credential_path(path)
+    def mask(self, node: Node, path: Path = ()) -> Node:
+        return self._mask(node, path[-1] if path else None, is_credential_path(path))
+
+    def _mask(self, node: Node, own_name: object, hide: bool) -> Node:
         if isinstance(node, Map):
             fields: dict[Any, Node] = {}
             keys: dict[Any, Node] = {}
             for name, value in node.fields.items():
-                shown = self._name(node.key(name), name, len(fields))
-                fields[shown], keys[shown] = self.mask(value, (*path, name), hide), node.key(name)
+                key = node.key(name)
+                shown = self._name(key, name, len(fields))
+                fields[shown], keys[shown] = self._mask(value, name, hide or is_credential_key(own_name, name)), key
             return Map(node.source, node.start, node.end, fields, keys)
         if isinstance(node, Seq):
             flags = [None, *map(string_of, node.items)]
             return node.with_items(
-                [
-                    self.mask(item, (*path, i), hide or _is_credential_flag(flags[i]))
-                    for i, item in enumerate(node.items)
-                ]
+                [self._mask(item, i, hide or _is_credential_flag(flags[i])) for i, item in enumerate(node.items)]
             )
         assert isinstance(node, Scalar)
         shown = shown_value(node, hide)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from compose_overlay.core.edits import apply_edits
 from compose_overlay.core.finding import Edit, Fix
 from compose_overlay.project.atomic import write_atomically
-from compose_overlay.project.checking import Diagnostic, analyse, verdict_of
+from compose_overlay.project.checking import Diagnostic, Verdict, analyse, verdict_of
 from compose_overlay.project.files import Snapshot
 from compose_overlay.project.setup import Setup, load_setup
 from compose_overlay.syntax.source import Source
@@ -20,28 +20,31 @@ _Census = Counter[tuple[str, str, str]]  # of findings by severity, rule and fil
 class FixTrial:
     """A fix works if its finding goes and no error comes, on every target of the job."""
 
-    def __init__(self, setup: Setup, files: Snapshot) -> None:
-        self._request = setup.request
+    def __init__(self, setup: Setup, files: Snapshot, known: Mapping[str | None, list[Verdict]] | None = None) -> None:
+        """`known` are verdicts on the files as they stand."""
+        self._setup = setup
         self._files = files
-        self._before: dict[str | None, _Census] = {}
+        self._before = {task: _census(setup, verdicts) for task, verdicts in (known or {}).items()}
 
     def works(self, diagnostic: Diagnostic, fix: Fix, task: str | None = None) -> bool:
         """`task` is preferred, if the finding holds for it."""
         task = task if task in diagnostic.tasks or not diagnostic.tasks else diagnostic.tasks[0]
         finding, source = diagnostic.finding, fix.edits[0].span.source
         if task not in self._before:
-            self._before[task] = self._census(self._files, task)
+            self._before[task] = self._check(self._files, task)
         before = self._before[task]
-        after = self._census(self._files.edited({source.path: fixed_text(source, fix.edits)}), task)
+        after = self._check(self._files.edited({source.path: fixed_text(source, fix.edits)}), task)
         kind = finding.severity, finding.rule.code, finding.span.source.path
         return after[kind] < before[kind] and not any(severity == "error" for severity, _, _ in after - before)
 
-    def _census(self, files: Snapshot, task: str | None) -> _Census:
-        setup = load_setup(files, self._request)
-        findings = [finding for finding, _ in setup.findings]
-        for target in setup.targets:
-            findings += verdict_of(setup, analyse(setup, files, task, target)).findings
-        return Counter((finding.severity, finding.rule.code, finding.span.source.path) for finding in findings)
+    def _check(self, files: Snapshot, task: str | None) -> _Census:
+        setup = load_setup(files, self._setup.request)
+        return _census(setup, [verdict_of(setup, analyse(setup, files, task, target)) for target in setup.targets])
+
+
+def _census(setup: Setup, verdicts: list[Verdict]) -> _Census:
+    findings = [finding for finding, _ in setup.findings] + [f for verdict in verdicts for f in verdict.findings]
+    return Counter((finding.severity, finding.rule.code, finding.span.source.path) for finding in findings)
 
 
 def fixed_text(source: Source, edits: Iterable[Edit]) -> str:
