@@ -189,3 +189,15 @@ def test_single_normalisers():
     assert (len(fields.SUPPORTED_COMPOSE_FIELDS), len(fields.SUPPORTED_SERVICE_FIELDS)) == (4, 29)
     messages = fields.unsupported_compose_fields({"version": 1, "services": {"a": {"z": 1, "b": 1}, "ok": {}}})
     assert [message.rpartition(": ")[2] for message in messages] == ["version", "b, z"]
+
+
+@pytest.mark.parametrize("value", [3, True, 1.5, "a"])
+def test_a_merge_s_shape_error_names_the_python_type(value):
+    with pytest.raises(overlay.ComposeOverlayError, match=rf"services\.a\.labels .* not {type(value).__name__}$"):
+        overlay.merge_compose({"services": {"a": {"labels": {"k": "v"}}}}, {"services": {"a": {"labels": value}}})
+
+
+def test_a_filled_pass_through_keeps_its_marker():
+    document = {"services": {"a": {"environment": [overlay.OverrideScalar("A")]}}}
+    (item,) = overlay.resolve_passthrough_environment(document, {"A": "1"})["services"]["a"]["environment"]
+    assert (item, type(item)) == ("A=1", overlay.OverrideScalar)

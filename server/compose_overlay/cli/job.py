@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from compose_overlay.cli.arguments import UsageError
 from compose_overlay.core.analysis import Analysis
-from compose_overlay.core.job import FileRef, Variable
-from compose_overlay.core.wording import printable
+from compose_overlay.core.job import PROVIDERS, FileRef, Variable
+from compose_overlay.core.wording import code, did_you_mean, nearest, printable
 from compose_overlay.project.checking import Diagnostic, Tally, analyse, verdict_of
 from compose_overlay.project.discovery import task_holding
 from compose_overlay.project.files import Disk
@@ -36,6 +36,10 @@ def request_from(arguments: Namespace) -> Request:
         variables[name] = Variable(value, "`--var`", secret=True)
     if arguments.platform and not re.fullmatch(PLATFORM_FORM, arguments.platform):
         raise UsageError("--platform takes OS/ARCH, such as linux/arm64")
+    if arguments.provider and arguments.provider not in PROVIDERS:
+        advice = did_you_mean(nearest(arguments.provider, PROVIDERS))
+        note = f"the limits of the provider {code(arguments.provider)} are not known, so none are checked. {advice}"
+        print(f"compose-overlay: {note}".rstrip(), file=sys.stderr)
     chosen = Plan(
         target=arguments.target,
         configs=tuple(FileRef(existing(path)) for path in arguments.config),

@@ -10,6 +10,7 @@ from compose_overlay.syntax.node import EMPTY, Map, Node
 from compose_overlay.syntax.source import Span
 
 DEFAULT_PLATFORM = "linux/amd64"
+UNKNOWN_PLATFORM = "unknown"
 PROVIDERS = ("docker", "opensandbox", "apptainer", "daytona", "e2b", "ecs_fargate", "enroot", "local", "openshell")
 
 
@@ -28,7 +29,7 @@ class Variable(NamedTuple):
 class Provider(NamedTuple):
     name: str
     options: Map | None = None  # None while only the name is known
-    volume_sources: Map = EMPTY
+    volume_sources: Node = EMPTY
 
 
 class Agent(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Container
 
 from compose_overlay.core import fixes, rules
-from compose_overlay.core.fields import Field, field_at
+from compose_overlay.core.fields import Field, field_at, is_extension
 from compose_overlay.core.finding import Fix, Report
 from compose_overlay.core.wording import did_you_mean, key_name, kind_of, nearest, subject
-from compose_overlay.syntax.node import OVERRIDE, RESET, Scalar, is_null
+from compose_overlay.syntax.node import OVERRIDE, RESET, Node, Path, Scalar, as_map, is_null
 from compose_overlay.syntax.slot import Slot
 
 
@@ -29,6 +29,12 @@ def report_unknown_key(report: Report, entry: Slot, field: str | None = None, pr
     report.error(rules.UNKNOWN_KEY, entry.key, problem, did_you_mean(meant, advice), field=field, fix=fix)
 
 
+def has_misspelt(mapping: Node | None, path: Path, name: str) -> bool:
+    """Whether a key of the mapping at `path` is a typo of `name`, in which case the typo is the one fault."""
+    unknown = [key for key in as_map(mapping).fields if not is_extension(key) and not field_at((*path, key))]
+    return nearest(name, unknown) is not None
+
+
 def report_shape(
     report: Report,
     slot: Slot,
@@ -40,10 +46,14 @@ def report_shape(
     node, advice = slot.node, ""
     if isinstance(node, Scalar) and node.text.startswith(OVERRIDE):
         advice = "A scalar under `!override` is always text"
-    elif isinstance(node, Scalar) and node.via and "text" not in wanted:
+    elif isinstance(node, Scalar) and node.via and not any(kind in wanted for kind in ("text", "list", "mapping")):
         advice = "A value with a variable in it is always text"
     elif is_null(node):
-        advice = "Give it a value, or remove it"
+        advice = (
+            "Write `{}` or its keys, or remove it"
+            if wanted.startswith("a mapping")
+            else "Give it a value, or remove it"
+        )
     elif isinstance(node, Scalar) and not isinstance(node.value, str) and "text" in wanted:
         advice, fix = "Quote it", fix or fixes.quote_scalar(node)
     elif fix:

@@ -11,7 +11,7 @@ from compose_overlay.core.files import read_file, report_fault
 from compose_overlay.core.finding import Fix, Report
 from compose_overlay.core.job import FileRef
 from compose_overlay.core.stack import Stack
-from compose_overlay.core.wording import code, printable
+from compose_overlay.core.wording import code, did_you_mean, nearest, printable
 from compose_overlay.syntax.source import Fault, Source, Span
 
 _TAGS = re.compile(r"\{[{%].*?(?:[}%]\}|$)")
@@ -101,11 +101,19 @@ def _render(source: Source, instruction: str, report: Report, how: PromptRules) 
     from compose_overlay.core.template_worker import render_in_worker  # most jobs have no template
 
     prompt, faults = render_in_worker(_as_python_reads_it(source), instruction)
+    typo = nearest("instruction", [name for kind, _, _, name in faults if kind == "undefined"])
+    is_the_only_fault = typo is not None and any(kind == "no-instruction" for kind, *_ in faults)
     for kind, problem, line, name in faults:
         at, problem = _locate(source, line, name), printable(problem)
         report.refusal = how.on_compile_fault if kind in ("syntax", "no-instruction") else how.on_render_fault
         if kind == "limit":
             report_fault(report, Fault(at, problem, "limit"), rules.TEMPLATE_FAILED)
+        elif is_the_only_fault and kind == "no-instruction":
+            continue
+        elif is_the_only_fault and name == typo:
+            report.refusal, fix = how.on_compile_fault, Fix("Write `instruction`", (edits.replace(at, "instruction"),))
+            advice = did_you_mean("instruction")
+            report.error(rules.TEMPLATE_WITHOUT_INSTRUCTION, at, problem, advice, fix=fix if at.text == name else None)
         elif kind == "no-instruction":
             gap = "" if not source.text else "\n" if source.text.endswith("\n") else "\n\n"
             fix = Fix("Add `{{ instruction }}`", (edits.insert(source, len(source.text), gap + "{{ instruction }}\n"),))

@@ -9,6 +9,7 @@ from typing import Any
 
 from compose_overlay.core import fixes, rules
 from compose_overlay.core.finding import Related, Report
+from compose_overlay.core.keys import has_misspelt
 from compose_overlay.core.stack import Stack
 from compose_overlay.core.wording import code, did_you_mean, nearest, quote
 from compose_overlay.syntax.node import RESET, Map, Node, Scalar, is_unknown
@@ -33,7 +34,7 @@ def report_undefined(
         advice = "Write a mapping, with `NAME: !reset null`"
         report.error(rules.RESET_IN_LIST, reference.tag_span(), problem, advice, field=field)
         return
-    if report.partial or is_unknown(reference):
+    if report.partial or is_unknown(reference) or (stack and has_misspelt(stack.merged, (), section)):
         return
     shown = quote(reference, name)
     if removal := stack and stack.removed_by((section, name)):
@@ -46,7 +47,8 @@ def report_undefined(
     fix = fixes.respell(reference, name, meant)
     if kind == "service":
         advice = did_you_mean(meant, "Declare it, or remove this")
-        report.error(rules.UNDEFINED_SERVICE, reference, f"There is no service {shown}", advice, field=field, fix=fix)
+        problem = "The name of the service is missing" if name == "" else f"There is no service {shown}"
+        report.error(rules.UNDEFINED_SERVICE, reference, problem, advice, field=field, fix=fix)
         return
     advice = f"Declare it under the top-level `{section}`"
     if kind == "volume" and any(mark in str(name) for mark in "/."):
@@ -67,7 +69,7 @@ def report_no_image(stack: Stack, service: Slot, wanted: str) -> None:
     elif removal:
         problem = f"This {code(removal.later.tag)} leaves {name} without {wanted}"
         stack.report.error(rules.MISSING_IMAGE, removal.later.tag_span(), problem, "Give it an `image`")
-    elif not stack.report.partial:
+    elif not stack.report.partial and not has_misspelt(service.node, service.path, "image"):
         meant = nearest(service.name, chain(["main"], stack.service_map().fields))
         problem = f"No file gives the service {name} {wanted}"
         advice = did_you_mean(meant, "Give it an `image`")

@@ -39,7 +39,8 @@ class Task(NamedTuple):
     home: Span  # where a finding about the whole task goes
     environment: Environment
     steps: tuple[Slot, ...]
-    broken: bool  # `task.toml` could not be read, so what it would say is unknown
+    broken: bool  # `task.toml` or its image or size could not be read, so what it would say is unknown
+    verifier_gpus: bool
 
     def named_services(self) -> list[Slot]:
         """Where `artifacts` and `verifier.collect` name a service."""
@@ -71,7 +72,15 @@ def load_task(
     declared = dig(table, "environment")
     home = declared.first_line() if declared else table.source.top() if table else Source(path, "").top()
     environment = read_environment(config.get("environment"), report, whole_cpus)
-    return Task(folder, config, home, environment, _steps(config, report), broken=table is None)
+    refused = {error.span.place for error in report.errors()}
+    basics = filter(None, (dig(config.node, "environment", name) for name in ("docker_image", "cpus", "memory_mb")))
+    broken = table is None or any(node.place in refused for node in basics)
+    for listed in filter(None, (config.get("artifacts"), config.dig("verifier", "collect"))):
+        for entry in listed.items() if expect(listed, Seq, report) else ():
+            if service := entry.get("service"):
+                expect(service, str, report)
+    verifier_gpus = _amount(config.dig("verifier", "environment", "gpus"), report, whole=True) is not None
+    return Task(folder, config, home, environment, _steps(config, report), broken, verifier_gpus)
 
 
 def read_environment(slot: Slot | None, report: Report, whole_cpus: bool) -> Environment:

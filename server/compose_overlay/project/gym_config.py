@@ -6,7 +6,7 @@ import os
 
 from compose_overlay.core import rules
 from compose_overlay.core.fields.shape import NULL, PATH, TEXT, list_of, named, record
-from compose_overlay.core.job import Agent, FileRef, Provider, Variable
+from compose_overlay.core.job import UNKNOWN_PLATFORM, Agent, FileRef, Provider, Variable
 from compose_overlay.core.mcp import MCP_ENTRY
 from compose_overlay.core.reader import Reader
 from compose_overlay.core.secrets import is_credential_name
@@ -75,25 +75,37 @@ def read_gym_configs(context: ConfigContext, configs: list[FileRef]) -> Plan:
     resolver = Resolver(as_map(root), context)
     _warn_of_misplaced_block(context, as_map(root))
     block = _checked(context, resolver, "compose_overlay")
+    written = resolver.at(*SERVER, "compose_overlay")
+    files_in_doubt = _lost_parts(written, block) or _lost_parts(dig(written, "files"), dig(block, "files"))
     named_files = items_of(dig(block, "files"))
     overlays = tuple(filter(None, map(context.locate, named_files)))
     template = dig(block, "prompt_template")
-    platform = resolver.at(*SERVER, "sandbox_provider_options", "platform")
-    system, architecture = (
-        None if is_unknown(dig(platform, part)) else string_of(dig(platform, part)) for part in ("os", "arch")
-    )
     return Plan(
         target="gym",
         configs=tuple(loaded),
         overlays=overlays if dig(block, "files") else None,
         agents=(Agent(context.locate(template) if template else None, _known(items_of(dig(block, "mcp_servers")))),),
-        variables=_variables(context, as_map(_checked(context, resolver, "compose_variables"))),
+        variables=_variables(context, resolver),
         provider=_provider(resolver, string_of(resolver.at(*SERVER, "sandbox_provider")) or "sandbox"),
         gpu_provider=_provider(resolver, string_of(resolver.at(*SERVER, "gpu_sandbox_provider"))),
-        platform=f"{system or 'linux'}/{architecture or 'amd64'}" if system or architecture else None,
+        platform=_platform(resolver),
         builds=as_map(resolver.at("builds")),
-        incomplete=len(overlays) < len(named_files) or is_unknown(block) or is_unknown(dig(block, "files")),
+        incomplete=len(overlays) < len(named_files) or files_in_doubt,
     )
+
+
+def _lost_parts(written: Node | None, checked: Node | None) -> bool:
+    """Whether the value is unknown, or it or one of its entries was refused."""
+    sizes = [node and len(as_map(node).fields or items_of(node)) for node in (written, checked)]
+    return is_unknown(written) or sizes[0] != sizes[1]
+
+
+def _platform(resolver: Resolver) -> str | None:
+    parts = [resolver.at(*SERVER, "sandbox_provider_options", "platform", part) for part in ("os", "arch")]
+    if any(map(is_unknown, parts)):
+        return UNKNOWN_PLATFORM
+    system, architecture = map(string_of, parts)
+    return f"{system or 'linux'}/{architecture or 'amd64'}" if system or architecture else None
 
 
 def _known(entries: list[Node]) -> tuple[Node, ...]:
@@ -158,11 +170,14 @@ def _warn_of_misplaced_block(context: ConfigContext, root: Map) -> None:
             )
 
 
-def _variables(context: ConfigContext, block: Map) -> dict[str, Variable]:
+def _variables(context: ConfigContext, resolver: Resolver) -> dict[str, Variable]:
     variables = {}
-    for entry in Slot.root(block).entries():
+    checked = _checked(context, resolver, "compose_variables")
+    for entry in Slot.root(as_map(resolver.at(*SERVER, "compose_variables"))).entries():
         options, value, secret = entry.entries(), None, False
-        if len(options) != 1:
+        if _lost_parts(entry.node, dig(checked, entry.name)):
+            pass
+        elif len(options) != 1:
             context.report.error(
                 rules.INVALID_CONFIG, entry.spot, "A variable needs exactly one of `value`, `env` and `model_server`"
             )
@@ -192,10 +207,10 @@ def _provider(resolver: Resolver, block_name: str | None) -> Provider | None:
         return None
     options = as_map(block.get(name))
     relevant = ("networking", "shared_storage", "runtime_requirements", "operations", "create")
-    resolved = {key: node for key in relevant if key in options.fields and (node := resolver.at(block_name, name, key))}
+    resolved = {key: node for key in relevant if (node := resolver.at(block_name, name, key))}
     at = block.key(name)
     return Provider(
         str(name),
         Map(at.source, at.start, at.end, resolved, options.keys),
-        as_map(resolver.at(block_name, "volume_sources")),
+        resolver.at(block_name, "volume_sources") or EMPTY,
     )

@@ -66,7 +66,8 @@ def wrap(value: Any, path: Path = ()) -> Node:
     if isinstance(value, list):
         return Seq(source, 0, 0, [wrap(item, (*path, index)) for index, item in enumerate(value)], tag=tag)
     tag = nodes.RESET if value is RESET else tag
-    return Scalar(source, 0, 0, str(value) if tag else value, nodes.INHERITED, tag)
+    # A scalar needs a width, or findings about it go to its key.
+    return Scalar(source, 0, 1, str(value) if tag else value, nodes.INHERITED, tag)
 
 
 def wrap_slot(value: Any, *path: Any) -> Slot:

@@ -13,6 +13,7 @@ from compose_overlay.core.gym.fields import check_allow_list
 from compose_overlay.core.gym.paths import refuse_outside
 from compose_overlay.core.gym.refusals import refuse_shape
 from compose_overlay.core.gym.support import REFUSED_BUILD_KEYS
+from compose_overlay.core.gym.variables import check_build_variables
 from compose_overlay.core.stack import COMPOSE_NAMES, Stack, map_services
 from compose_overlay.core.variables import MAIN_IMAGE
 from compose_overlay.core.wording import code
@@ -34,6 +35,7 @@ def check_build_pass(stack: Stack, plan: BuildPlan) -> None:
     if own is None or os.path.basename(own.tree.source.path) != BUILT_FILE:
         return
     _screen(stack, plan)
+    check_build_variables(stack, plan.written)
     for service in Slot.root(own.document).entries_of("services"):
         image = service.truthy("image")
         if (

@@ -9,13 +9,13 @@ from compose_overlay.core.entries import names_of
 from compose_overlay.core.fields import field_at
 from compose_overlay.core.finding import Related
 from compose_overlay.core.gym.healthchecks import is_disabled
-from compose_overlay.core.gym.refusals import is_mapping, refuse_other_keys, refuse_shape, unsupported
+from compose_overlay.core.gym.refusals import is_mapping, is_text, refuse_other_keys, refuse_shape, unsupported
 from compose_overlay.core.keys import report_choice
 from compose_overlay.core.networks import shared_stack
 from compose_overlay.core.references import Edge, report_cycles, report_never_healthy, report_undefined
 from compose_overlay.core.stack import Stack
 from compose_overlay.core.wording import code
-from compose_overlay.syntax.node import Map, Node, Seq, as_map, dig
+from compose_overlay.syntax.node import Map, Node, Scalar, Seq, as_map, dig
 from compose_overlay.syntax.slot import Slot
 
 
@@ -37,7 +37,8 @@ def _depends_on(stack: Stack, service: Slot, declared: Map) -> list[Edge]:
     if slot is None:
         return []
     if isinstance(slot.node, Seq):
-        return list(names_of(slot.node).keys.items())
+        names = [item.node for item in slot.items() if isinstance(item.node, Scalar) or is_text(report, item)]
+        return list(names_of(slot.node.with_items(names)).keys.items())
     if not isinstance(slot.node, Map):
         refuse_shape(report, slot, "a list or a mapping")
     for entry in slot.entries():

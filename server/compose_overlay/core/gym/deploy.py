@@ -18,7 +18,8 @@ from compose_overlay.core.gym.refusals import (
     size_in_bytes,
     unsupported,
 )
-from compose_overlay.syntax.node import Node, as_map, constant, is_null, is_truthy, new_scalar, value_of
+from compose_overlay.core.unknowns import whatever_its_value
+from compose_overlay.syntax.node import Node, as_map, constant, is_null, is_truthy, is_unknown, new_scalar, value_of
 from compose_overlay.syntax.slot import Slot
 
 
@@ -28,7 +29,9 @@ def normalize_deploy(report: Report, deploy: Slot) -> Node:
     refuse_other_keys(report, deploy, "deploy.")
     if (replicas := deploy.get("replicas")) and replicas.value != 1:
         problem = "Gym runs exactly one container for each service, so `replicas` can only be the number 1"
-        unsupported(report, replicas, problem, "Remove it", "deploy.replicas")
+        unsupported(
+            report, replicas.holding(whatever_its_value(replicas.node)), problem, "Remove it", "deploy.replicas"
+        )
     kept: dict[Any, Node] = {}
     if (policy := deploy.get("restart_policy")) and is_mapping(report, policy, "deploy.restart_policy"):
         kept["restart_policy"] = policy.node
@@ -68,7 +71,9 @@ def _amounts(report: Report, block: Slot, field: str) -> dict[Any, Node]:
                 field=f"{field}.gpus",
             )
         elif not is_integer(gpus.node) or gpus.value < 1:
-            invalid(report, gpus, "a whole number from 1, unquoted", f"{field}.gpus")
+            invalid(
+                report, gpus.holding(whatever_its_value(gpus.node)), "a whole number from 1, unquoted", f"{field}.gpus"
+            )
         amounts["gpus"] = gpus.node
     if devices and is_list(report, devices, f"{field}.devices"):
         # Gym checks that every entry is a mapping before it looks into any.
@@ -80,7 +85,7 @@ def _amounts(report: Report, block: Slot, field: str) -> dict[Any, Node]:
 
 def _device_gpus(report: Report, device: Slot, field: str) -> int:
     refuse_other_keys(report, device, f"{field}.")
-    if not any(item.value == "gpu" for item in device.items_of("capabilities")):
+    if not any(item.value == "gpu" or is_unknown(item.node) for item in device.items_of("capabilities")):
         problem, advice = "Gym reserves only GPUs", "Write `capabilities: [gpu]`"
         unsupported(report, device.get("capabilities") or device, problem, advice, f"{field}.capabilities")
     if (driver := device.get("driver")) and not is_null(driver.node) and driver.value != "nvidia":

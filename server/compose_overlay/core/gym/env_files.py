@@ -120,7 +120,7 @@ def fill_pass_throughs(document: Map, lookup: Callable[[Node, str], Scalar | Non
     def filled(item: Node) -> Node:
         name = string_of(item)
         value = lookup(item, name) if name is not None and "=" not in name and item.tag != RESET else None
-        return join_entry(item, name, value) if value else item
+        return join_entry(item, name, value).with_tag(item.tag) if value else item
 
     return map_services(document, fill, having="environment")
 

@@ -8,6 +8,7 @@ from typing import Any
 from compose_overlay.core import fixes, rules
 from compose_overlay.core.finding import Report
 from compose_overlay.core.gym.refusals import filled_mapping, invalid, refuse_other_keys, refuse_shape, unsupported
+from compose_overlay.core.keys import has_misspelt
 from compose_overlay.core.stack import map_services
 from compose_overlay.core.wording import subject
 from compose_overlay.syntax.node import (
@@ -17,7 +18,6 @@ from compose_overlay.syntax.node import (
     as_map,
     dig,
     is_truthy,
-    is_unknown,
     new_scalar,
     string_of,
     value_of,
@@ -56,9 +56,12 @@ def retype_healthchecks(report: Report, document: Map) -> Map:
 def is_disabled(service: Node | None) -> bool:
     """Any `healthcheck` key hides the image's own."""
     check = dig(service, "healthcheck")
-    if check is None or is_unknown(dig(check, "disable")) or (is_truthy(check) and not isinstance(check, Map)):
+    if check is None or (is_truthy(check) and not isinstance(check, Map)):
         return False
     test = dig(check, "test")
+    # A `disable` that is still text is unknown, or has been refused.
+    if string_of(dig(check, "disable")) or (not test and has_misspelt(check, ("services", "", "healthcheck"), "test")):
+        return False
     return (
         not is_truthy(test) or value_of(dig(check, "disable")) not in (None, False) or value_of(dig(test, 0)) == "NONE"
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from compose_overlay.core import rules
 from compose_overlay.core.gym import passes, support
 from compose_overlay.core.gym.build_pass import check_build_pass
@@ -24,6 +26,7 @@ from compose_overlay.core.stack import Stack
 from compose_overlay.core.tags import TagWording, check_tags
 from compose_overlay.core.target import Target
 from compose_overlay.core.traps import check_traps, warn_of_task_variables
+from compose_overlay.core.wording import any_of
 from compose_overlay.syntax.node import Map, as_map, dig, is_truthy, is_unknown, value_of
 from compose_overlay.syntax.slot import Slot
 
@@ -112,16 +115,18 @@ def _compare_with_preparation(episode: GymStack, document: Map) -> None:
         if error.rule is rules.DEPLOYMENT_ONLY_VARIABLE:
             report.add(error)
         elif identity not in report.findings or report.findings[identity].severity != "error":
-            problem = f"{error.problem}, as long as the variable that only `compose_variables` sets is left out"
+            names = [name for name in episode.job.variables if re.search(rf"\${{?{re.escape(name)}\b", error.span.text)]
+            withheld = any_of(names, "and") if names else "a variable that this depends on"
+            problem = f"Only `compose_variables` sets {withheld}, which preparation does not see. {error.problem}"
             report.add(
                 error._replace(rule=rules.DEPLOYMENT_ONLY_VARIABLE, problem=problem, advice=EXPORT_ADVICE, fixes=())
             )
     recorded = [dig(service, "image") for service in as_map(prepared.get("services")).fields.values()]
     known = {value_of(image) for image in (*recorded, episode.environment.image)}
     report.refusal = passes.EPISODE
-    for service in as_map(document.get("services")).fields.values():
-        image = dig(service, "image")
-        if image and is_truthy(image) and value_of(image) not in known and not any(map(is_unknown, recorded)):
+    for name, service in as_map(document.get("services")).fields.items():
+        image, before = dig(service, "image"), dig(prepared, "services", name, "image")
+        if image and is_truthy(image) and value_of(image) not in known and not is_unknown(before):
             problem = (
                 "`compose_variables` changes this image, but Gym runs only the images that it recorded while preparing"
             )

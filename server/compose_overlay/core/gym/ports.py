@@ -7,6 +7,7 @@ from typing import Any
 from compose_overlay.core import fixes, rules
 from compose_overlay.core.finding import Report
 from compose_overlay.core.gym.refusals import as_int, invalid, is_list, refuse_other_keys, refuse_shape, unsupported
+from compose_overlay.core.unknowns import known_text, piece_of
 from compose_overlay.syntax.node import Map, Node, as_map, is_null, is_truthy, is_unknown, new_map, new_scalar, new_seq
 from compose_overlay.syntax.slot import Slot
 
@@ -16,7 +17,8 @@ _FIELD = "ports"
 def normalize_ports(report: Report, ports: Slot) -> Node:
     if not is_null(ports.node) and not is_list(report, ports, _FIELD):
         return ports.node
-    return new_seq(ports.node, [_port(report, item) for item in ports.items()])
+    checked = [(item.node, _port(report, item)) for item in ports.items()]
+    return new_seq(ports.node, [written if is_unknown(written) else port for written, port in checked])
 
 
 def _port(report: Report, item: Slot) -> Node:
@@ -34,9 +36,9 @@ def _port(report: Report, item: Slot) -> Node:
                 "Gym does not publish a fixed host port",
                 "Use `expose`; services reach each other by name",
             )
-            fix = fixes.port_to_expose(item.node)
+            fix = None if is_unknown(item.node) else fixes.port_to_expose(item.node)
             report.error(rules.FIXED_HOST_PORT, published.spot, problem, advice, field=_FIELD, fix=fix)
-            if port is not item:
+            if port is not item and not is_unknown(published.node):
                 return port.node
     if target := _target(report, port):
         changes["target"] = target
@@ -58,9 +60,7 @@ def _long_form(report: Report, item: Slot) -> Slot | None:
     if type(item.value) not in (str, int) and not isinstance(item.value, str):
         refuse_shape(report, item, "text, a whole number or a mapping", _FIELD)
         return None
-    if is_unknown(item.node):
-        return None
-    text = str(item.value).strip()
+    text = known_text(item.node).strip()
     numbers, slash, protocol = text.rpartition("/") if "/" in text else (text, "", "")
     parts = numbers.split(":")
     if len(parts) > 3 or not all(parts):
@@ -70,7 +70,7 @@ def _long_form(report: Report, item: Slot) -> Slot | None:
         return None
     named = dict(zip(("target", "published", "host_ip"), reversed(parts), strict=False))
     named |= {"protocol": protocol} if slash else {}
-    return item.holding(new_map(item.node, {name: new_scalar(item.node, part) for name, part in named.items()}))
+    return item.holding(new_map(item.node, {name: piece_of(item.node, part) for name, part in named.items()}))
 
 
 def _target(report: Report, port: Slot) -> Node | None:

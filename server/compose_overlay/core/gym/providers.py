@@ -11,7 +11,7 @@ from compose_overlay.core.job import PROVIDERS, Provider
 from compose_overlay.core.networks import shared_stack
 from compose_overlay.core.stack import Stack
 from compose_overlay.core.wording import code, quote
-from compose_overlay.syntax.node import Map, Node, as_map, dig, is_truthy, string_of
+from compose_overlay.syntax.node import Map, Node, as_map, dig, is_truthy, is_unknown, string_of
 from compose_overlay.syntax.slot import Slot
 
 
@@ -19,8 +19,7 @@ def provider_of(stack: Stack, service: Slot | None = None) -> Provider | None:
     needs_gpus = stack.environment.gpus or (
         service is not None and service.name != "main" and reserves_gpus(service.node)
     )
-    if stack.task and not needs_gpus:
-        needs_gpus = is_truthy(dig(stack.task.config.node, "verifier", "environment", "gpus"))
+    needs_gpus |= stack.task is not None and stack.task.verifier_gpus
     return stack.job.gpu_provider if needs_gpus and stack.job.gpu_provider else stack.job.provider
 
 
@@ -41,6 +40,8 @@ def check_providers(stack: Stack, document: Map) -> None:
         _check_group(stack, provider, document.key("services"))
     for service in Slot.root(document).entries_of("services") if stack.job.provider or stack.job.gpu_provider else ():
         provider = provider_of(stack, service)
+        if provider and provider is not provider_of(stack):
+            _check_group(stack, provider, service.key)
         sharing = service.get("network_mode") if shared_stack(service.node) else None
         if provider and provider.name == "docker":
             for slot in filter(None, (service.truthy("cap_add"), service.get("shm_size"), sharing)):
@@ -87,10 +88,14 @@ def _check_opensandbox(stack: Stack, provider: Provider, service: Slot, sharing:
 
 
 def _require(stack: Stack, provider: Provider, at: Node, what: str, *settings: str) -> None:
-    missing = [setting for setting in settings if not is_truthy(dig(provider.options, *setting.split(".")))]
+    missing = [setting for setting in settings if not _may_be_set(provider.options, setting.split("."))]
     if missing:
         problem = f"{what} needs {' and '.join(map(code, missing))} in the block of the {code(provider.name)} provider"
         if provider.options:
             stack.report.error(rules.PROVIDER_LIMIT, at, problem, f"Set it under {provider.options.where}")
         else:
             stack.report.warn(rules.PROVIDER_LIMIT, at, problem, "Name the run config to have this checked")
+
+
+def _may_be_set(options: Node | None, path: list[str]) -> bool:
+    return is_truthy(dig(options, *path)) or any(is_unknown(dig(options, *path[:depth])) for depth in range(len(path)))

@@ -9,6 +9,7 @@ from compose_overlay.core.fields import field_at, is_extension
 from compose_overlay.core.finding import Fix, Report
 from compose_overlay.core.gym.support import KEYS
 from compose_overlay.core.keys import report_shape, report_unknown_key
+from compose_overlay.core.unknowns import whatever_its_value
 from compose_overlay.core.wording import code, key_name, subject
 from compose_overlay.syntax.node import Map, Node, Seq, is_null, is_truthy, value_of
 from compose_overlay.syntax.slot import Slot
@@ -55,6 +56,7 @@ def refuse_key(report: Report, entry: Slot, field: str, accepted: frozenset[str]
 
 
 def refuse_shape(report: Report, slot: Slot, wanted: str, field: str | None = None, fix: Fix | None = None) -> None:
+    slot = slot.holding(whatever_its_value(slot.node))  # on Gym, a variable always gives text
     compose = field_at(slot.path)
     if compose and compose.admits(slot.node):
         report_shape(report, slot, f"{wanted} on Gym", field, fix, rules.UNSUPPORTED_VALUE)

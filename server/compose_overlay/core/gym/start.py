@@ -23,6 +23,7 @@ from compose_overlay.core.gym.refusals import (
 )
 from compose_overlay.core.shell import scan_command, warn_of_operator
 from compose_overlay.core.stack import Stack
+from compose_overlay.core.unknowns import known_text, whatever_its_value
 from compose_overlay.core.wording import code, key_name
 from compose_overlay.syntax.node import Map, Node, Scalar, Seq, as_map, dig, is_null, is_truthy, string_of
 from compose_overlay.syntax.slot import Slot
@@ -78,7 +79,11 @@ def _command(report: Report, slot: Slot) -> None:
     elif isinstance(slot.value, str):
         command = scan_command(slot.value)
         if command.unclosed:
-            report.error(rules.INVALID_VALUE, slot.spot, f"{code(slot.name)} has a quote that is never closed")
+            report.error(
+                rules.INVALID_VALUE,
+                slot.spot,
+                f"{code(slot.name)} has a quote that is never closed, or ends in a backslash",
+            )
         elif command.operator:
             warn_of_operator(report, slot.node, "Gym passes the operator on as an argument")
     elif isinstance(slot.node, Map):
@@ -97,8 +102,13 @@ def _user(report: Report, slot: Slot) -> None:
         report.warn(
             rules.MISREAD_ENTRY, slot.key, "`user` should be a name or a number", outcome="Gym passes it on unchecked"
         )
-    elif ":" in text_of(slot.node):
-        unsupported(report, slot, "Gym cannot run a service as `user:group`", "Give only the user")
+    elif ":" in known_text(slot.node):
+        unsupported(
+            report,
+            slot.holding(whatever_its_value(slot.node)),
+            "Gym cannot run a service as `user:group`",
+            "Give only the user",
+        )
 
 
 def _size(report: Report, slot: Slot) -> None:

@@ -22,7 +22,9 @@ from compose_overlay.core.gym.refusals import (
     unsupported,
 )
 from compose_overlay.core.gym.support import RESTART_POLICIES
+from compose_overlay.core.job import UNKNOWN_PLATFORM
 from compose_overlay.core.keys import report_choice
+from compose_overlay.core.unknowns import known_text, whatever_its_value
 from compose_overlay.core.wording import code
 from compose_overlay.syntax.node import RESET, Map, Node, Seq, as_map, is_null, is_unknown, new_map, new_scalar, new_seq
 from compose_overlay.syntax.slot import Slot
@@ -71,7 +73,7 @@ def normalize_platform(report: Report, slot: Slot, deployed: str) -> Node:
     platform = canonical_platform(text_of(slot.node))
     if platform is None:
         invalid(report, slot, "`os/architecture`, such as `linux/amd64`", "platform")
-    elif platform != deployed:
+    elif deployed not in (platform, UNKNOWN_PLATFORM):
         unsupported(
             report,
             slot,
@@ -132,8 +134,14 @@ def _hook(report: Report, hook: Slot) -> Node:
         kept["command"] = command.node
     if (user := hook.get("user")) and not is_null(user.node) and user.value != "":
         name = text_of(user.node).strip()
-        if ":" in name:
-            unsupported(report, user, "Gym cannot run a hook as `user:group`", "Give only the user", "post_start.user")
+        if ":" in known_text(user.node):
+            unsupported(
+                report,
+                user.holding(whatever_its_value(user.node)),
+                "Gym cannot run a hook as `user:group`",
+                "Give only the user",
+                "post_start.user",
+            )
         is_number = name.isascii() and name.isdigit() and len(name) < 100
         kept["user"] = user.node if is_integer(user.node) else derived(user.node, int(name) if is_number else name)
         if not name:

@@ -24,6 +24,7 @@ from compose_overlay.core.variables import (
 from compose_overlay.core.wording import code
 from compose_overlay.syntax.dotenv import EnvDialect
 from compose_overlay.syntax.interpolation import NAME, Reference
+from compose_overlay.syntax.node import Map
 from compose_overlay.syntax.source import Span
 
 ENV_DIALECT = EnvDialect(
@@ -35,6 +36,7 @@ ENV_DIALECT = EnvDialect(
     escapes={"n": "\n", "r": "\r", "t": "\t", "\\": "\\", '"': '"'},
     reads_on_after_quote=False,
 )
+_NOT_IN_BUILD_PASS = "PREBUILT_IMAGE_NAME"
 EXPORT_ADVICE = "Export it for the process that prepares the dataset too"
 
 
@@ -67,6 +69,21 @@ class GymInterpolator(Interpolator):
 class _DotenvInterpolator(Interpolator):
     def unset(self, reference: Reference, at: Span) -> str | None:
         return "" if self.job.exact and "?" not in reference.operator else super().unset(reference, at)
+
+
+class _BuildInterpolator(Interpolator):
+    def unset(self, reference: Reference, at: Span) -> str | None:
+        if reference.name == _NOT_IN_BUILD_PASS and "?" in reference.operator:
+            problem = f"{code(reference.name)} is required, but Gym does not set it while building"
+            self.report.error(rules.UNSET_VARIABLE, at, problem, "Write the image's name")
+        return None
+
+
+def check_build_variables(stack: Stack, written: Map) -> None:
+    built_in, *others = stack.scope.sources
+    if _NOT_IN_BUILD_PASS in stack.scope.consulted and _NOT_IN_BUILD_PASS in built_in:
+        fewer = {name: variable for name, variable in built_in.items() if name != _NOT_IN_BUILD_PASS}
+        _BuildInterpolator(Scope(fewer, *others), stack.job, stack.report).document(written)
 
 
 def gather(stack: Stack, with_deployment: bool) -> Scopes:

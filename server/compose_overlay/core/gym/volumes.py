@@ -24,8 +24,9 @@ from compose_overlay.core.gym.refusals import (
 from compose_overlay.core.job import Provider
 from compose_overlay.core.references import is_inside, report_missing_path, report_undefined
 from compose_overlay.core.stack import Stack
+from compose_overlay.core.unknowns import HOLE, known_text, whatever_its_value
 from compose_overlay.core.wording import code, quote
-from compose_overlay.syntax.node import Map, Node, as_map, is_null, is_unknown, string_of
+from compose_overlay.syntax.node import Map, Node, as_map, dig, is_null, is_unknown
 from compose_overlay.syntax.slot import Slot
 
 _OPTIONS = frozenset(["ro", "rw", "nocopy", "z", "Z", "cached", "delegated", "consistent", ""])
@@ -60,16 +61,17 @@ def _short_form(stack: Stack, item: Slot) -> _Mount | None:
     if not isinstance(item.value, str):
         refuse_shape(report, item, "text or a mapping")
         return None
-    if is_unknown(item.node):
+    source, *rest = known_text(item.node).split(":")
+    if HOLE in source:
         return None
-    source, *rest = item.value.split(":")
+    item = item.holding(whatever_its_value(item.node))
     if not rest:
         unsupported(
             report, item, "Gym does not support anonymous volumes", "Name it, as in `data:/path`, and declare it"
         )
     elif not source or len(rest) > 2:
         invalid(report, item, "`source:target` or `source:target:options`")
-    elif rest[1:] and not _OPTIONS.issuperset(rest[1].split(",")):
+    elif rest[1:] and not all(option in _OPTIONS or HOLE in option for option in rest[1].split(",")):
         unsupported(report, item, "Gym does not know one of this mount's options", "Use only `ro`, `rw` and `nocopy`")
     elif _is_valid_target(stack, item, rest[0]):
         return _Mount(source.startswith((".", "/", "~")), source, rest[0], item.node)
@@ -91,13 +93,13 @@ def _long_form(stack: Stack, item: Slot) -> _Mount | None:
             problem = f"This mount has no `{'target' if source else 'source'}`, which Gym needs"
             report.error(rules.MISSING_KEY, item.node, problem)
         return None
-    if not _is_valid_target(stack, target, string_of(target.node) or "") or is_unknown(source.node):
+    if not _is_valid_target(stack, target, known_text(target.node)) or is_unknown(source.node):
         return None
     return _Mount(kind is not None and kind.value == "bind", text_of(source.node), target.value, source.node)
 
 
 def _is_valid_target(stack: Stack, slot: Slot, target: str) -> bool:
-    if target.startswith("/") and ".." not in target.split("/") and _tidy(target) != "/":
+    if target.startswith(("/", HOLE)) and ".." not in target.split("/") and _tidy(target) != "/":
         return True
     problem = "A mount's target must be an absolute path below `/`, without `..`"
     stack.report.error(rules.INVALID_VALUE, slot.spot, problem)
@@ -182,7 +184,7 @@ class _Planner(NamedTuple):
 
     def _require_mapping(self, at: Node, source: str, problem: str) -> bool:
         provider, report = self.provider, self.stack.report
-        if provider and source in provider.volume_sources.fields:
+        if provider and (is_unknown(provider.volume_sources) or dig(provider.volume_sources, source)):
             return True
         advice = "List it under `volume_sources` in the run config's provider block"
         if self.stack.job.exact or (provider and provider.options):
