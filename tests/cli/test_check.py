@@ -248,3 +248,36 @@ def test_fix_keeps_the_files_form_and_only_the_authors_meaning(tmp_path):
     assert "Fixed" not in run(tmp_path, "check", "task", "--overlay", "overlay.yaml", "--fix").out
     assert (tmp_path / "real.yaml").stat().st_ino == written.st_ino
     assert sorted(path.name for path in tmp_path.iterdir()) == ["overlay.yaml", "real.yaml", "task"]
+
+
+@pytest.mark.parametrize("named", ["overlay.yaml", "."])
+def test_a_loose_overlay_does_not_hide_the_job_named_beside_it(tmp_path, named):
+    files = SETTINGS | {"overlay.yaml": "services: {main: {enviroment: {}}}\n", "loose.yaml": "services: {main: {}}\n"}
+    result = run(write_files(tmp_path, files), "check", "loose.yaml", named)
+    assert (result.status, "unknown-key" in result.out) == (1, True)
+
+
+def test_a_task_named_through_a_link_is_not_its_own_duplicate(tmp_path):
+    write_files(tmp_path, dataset(a="services: {main: {}}\n") | {"compose-overlay.toml": 'tasks = ["tasks"]\n'})
+    (tmp_path / "link").symlink_to("tasks")
+    assert run(tmp_path, "check", "link/a").status == 0
+
+
+def test_a_deleted_file_among_the_changed_ones_checks_its_task(tmp_path):
+    write_files(tmp_path, {TASK_FILE: "services: {main: {env_file: a.env}}\n"})
+    result = run(tmp_path, "check", "--changed", "gone.yaml", "task/environment/a.env")
+    assert (result.status, "missing-file" in result.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    ["labels: &shared [A=b, PASSED]\n    environment: *shared", "labels:\n      - # lead-in\n        c=d"],
+)
+def test_fix_leaves_what_it_cannot_rewrite_safely_and_does_not_promise_to(tmp_path, lines):
+    text = f"services:\n  main:\n    {lines}\n"
+    result = run(write_files(tmp_path, {TASK_FILE: text}), "check", "--fix")
+    assert (result.status, (tmp_path / TASK_FILE).read_text(), "--fix" in result.out) == (1, text, False)
+
+
+def test_github_annotations_hold_no_control_characters():
+    assert "file=a\\x1bb/" in run_on(task("a\x1bb", "services: {main: {x: 1}}\n"), "check", "--format", "github").out

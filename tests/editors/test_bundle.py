@@ -63,7 +63,7 @@ def test_the_pins_meet_the_project_s_requirements():
         for need in needs
         if (name := canonicalize_name(need.name)) in pins
     }
-    assert met == {"jinja2": True, "pygls": True, "ruamel.yaml": True}
+    assert met == {"attrs": True, "jinja2": True, "pygls": True, "ruamel.yaml": True}
 
 
 def test_the_extension_has_the_server_s_version():

@@ -107,3 +107,34 @@ def test_the_settings_file(edit, typed, label, result):
 def test_a_run_configs_block(edit):
     config = "harbor_environment_server:\n  environment_servers:\n    harbor:\n      compose_overlay:\n        files: []\n        pro‸\n"
     assert edit({"run.yaml": config}).completions().keys() == {"mcp_servers", "prompt_template"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "label", "result"),
+    [
+        (
+            "depends_on: {db: {condition: service_‸started}}",
+            "service_healthy",
+            "depends_on: {db: {condition: service_healthy}}",
+        ),
+        ("working_dir: ${FROM‸_DOT}", "FROM_DOTENV", "working_dir: ${FROM_DOTENV}"),
+        ("env‸iron", "environment", "environment:"),
+        ("restart:‸", "always", "restart: always"),
+        ("depends_on:\n      -‸", "db", "depends_on:\n      - db"),
+        ('expose: ‸["1"]', "!override", 'expose: !override ["1"]'),
+        ('expose: ‸["1"]', "!reset", 'expose: !reset ["1"]'),
+        ("expose: !‸\n    - 1\n", "!reset", "expose: !reset\n    - 1\n"),
+        ("expose: !‸ # gone\n    init: true\n", "!reset", "expose: !reset null # gone\n    init: true\n"),
+        ('healthcheck: {"ret‸"}', "retries", "healthcheck: {retries: }"),
+    ],
+)
+def test_accepting_fits_the_text_around_the_cursor(edit, typed, label, result):
+    editor = edit(in_main(typed))
+    editor.accept(editor.completions()[label])
+    assert editor.text("overlay.yaml") == in_main(result)["overlay.yaml"]
+
+
+def test_a_file_name_that_yaml_would_misread_is_not_offered(edit):
+    files = {f"task/environment/{name}": "" for name in ("a #1.env", "$x.env", "b c.env")}
+    labels = edit(in_main("env_file: ‸") | files).completions().keys()
+    assert [label for label in labels if label.endswith(".env")] == [".env", "b c.env"]

@@ -132,3 +132,29 @@ def test_any_offered_fix_removes_its_finding_adds_no_error_and_touches_nothing_e
                 editor.replace(name, 0, len(fixed), text)
     finally:
         editor.unload()
+
+
+def test_a_respelling_that_would_repeat_a_key_is_not_offered(edit):
+    editor = edit({TASK_FILE: "services:\n  main:\n    environment: {A: b}\n    ‸enviroment: {X: y}\n"})
+    assert editor.codes() == ["unknown-key"]
+    assert not any("Change to" in action.title for action in editor.actions())
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_offered"),
+    [("A=1, B=2", "A=1, B=2", True), ("A=1, B=2", "A=1, C=3", False), ("A=1, API_KEY=x", "A=1, API_KEY=x", False)],
+)
+def test_a_task_s_list_is_restated_in_an_overlay_only_if_all_have_it_and_it_is_no_secret(
+    edit, first, second, is_offered
+):
+    editor = edit(
+        {
+            "compose-overlay.toml": 'overlays = ["overlay.yaml"]\ntarget = "harbor"\n',
+            "overlay.yaml": "services:\n  main:\n    cap_add: [‸!reset A=1]\n",
+            TASK_FILE: f"services: {{main: {{cap_add: [{first}]}}}}",
+            "other/task.toml": '[environment]\ndocker_image = "i"\n',
+            "other/environment/docker-compose.yaml": f"services: {{main: {{cap_add: [{second}]}}}}",
+        }
+    )
+    assert editor.codes() == ["reset-in-list"]
+    assert any("Replace the list" in action.title for action in editor.actions()) == is_offered

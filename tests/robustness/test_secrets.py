@@ -57,6 +57,15 @@ services:
       DEFAULTED: ${DB_SECRET:-hush16}
       PRIVATE_KEY: |
         hush17 ${1}
+      DBPASS: &shared hush20
+      SAME: *shared
+      MYSQLPWD: hush21
+      API_TOKENS: hush22
+      REDIS: redis --requirepass hush23
+      JSON: '{"api_key": "hush24"}'
+      HEADER: "X-Api-Key: hush25"
+      SLASH: redis://:hush26/hush27@db
+      AT: mysql://root:hush28@hush29@db
     labels: [auth.password=hush18]
 """
 BROKEN = {
@@ -83,6 +92,10 @@ BROKEN = {
             "API_KEY:\thush",
             "API_KEY hush: [",
             "- API_KEY: hush",
+            "- API_KEY:hush",
+            '- "API_KEY: hush"',
+            "- API_KEY hush",
+            "A: b\n    command:\n      - --password\n      - hush ${",
             "API_KEY: hush$hush",
             "API_KEY: !reset hush",
             "API_KEY: hush\n      API_KEY: hush",
@@ -153,3 +166,24 @@ def test_the_editor(new_editor, tmp_path, capfd, target):
         assert [leak for output in shown for leak in leaks(output)] == [], label
         editor.unload()
     assert leaks(capfd.readouterr().err) == []
+
+
+@pytest.mark.parametrize(
+    "line", ["environment: ['API_KEY=${‸X}']", "command: [run, --token, '${‸X}']", "command: a://u:${‸X}@h"]
+)
+def test_a_plain_variable_is_masked_where_it_is_used_as_a_credential(edit, line):
+    settings = 'overlays = ["overlay.yaml"]\n[variables]\nX = "hush"\n'
+    editor = edit({"compose-overlay.toml": settings, "overlay.yaml": f"services:\n  main:\n    {line}\n"})
+    assert "(masked)" in editor.hover()
+    assert leaks([editor.hover(), editor.hints()]) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("services:\n  keycloak: {image: x, bogus: true}\n", "keycloak: {image: x, bogus: true}"),
+        ("services:\n  main:\n    volumes:\n      - keys:/keys\n", "The volume `keys` is not declared"),
+    ],
+)
+def test_a_service_or_volume_with_a_credential_like_name_stays_readable(tmp_path, text, shown):
+    assert shown in run(write_files(tmp_path, {TASK_FILE: text}), "check").out

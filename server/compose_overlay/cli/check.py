@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -36,7 +37,8 @@ def run(arguments: Namespace) -> int:
 def _check(arguments: Namespace) -> tuple[Results, list[tuple[Setup, list[Diagnostic]]]]:
     files = Disk().snapshot()
     selection = Selection(files, request_from(arguments), only_known_files=arguments.changed)
-    groups = selection.select([existing(path) for path in arguments.paths or ["."]])
+    locate = os.path.abspath if arguments.changed else existing  # a change may be a deletion
+    groups = selection.select([locate(path) for path in arguments.paths or ["."]])
     if selection.unplaced:
         raise UsageError(
             f"{printable(relative(selection.unplaced[0]))} is no task's file, overlay, template or run config"
@@ -66,6 +68,9 @@ def _check_group(
             tally.add(verdict)
             results.add(setup, verdict)
     others = [task for task in selection.all_tasks(setup) if task.path not in group.tasks]
+    if others:  # a task may have been named through a link
+        named = set(map(files.resolve, group.tasks))
+        others = [task for task in others if files.resolve(task.path) not in named]
     for verdict in duplicate_names(setup, files, tasks + others):
         if verdict.task in group.tasks:
             tally.add(verdict)

@@ -19,6 +19,7 @@ class Fix(NamedTuple):
     title: str
     edits: tuple[Edit, ...]
     safe: bool = False  # keeps the author's meaning for certain, so `--fix` may apply it
+    depends_on_task: bool = False  # right for a shared file only if every task asks for the same edit
 
 
 class Related(NamedTuple):

@@ -6,6 +6,7 @@ import re
 
 from compose_overlay.core import edits
 from compose_overlay.core.finding import Edit, Fix
+from compose_overlay.core.secrets import mask_text
 from compose_overlay.core.wording import code
 from compose_overlay.syntax.node import (
     FLOW,
@@ -22,14 +23,29 @@ from compose_overlay.syntax.node import (
     to_plain,
 )
 from compose_overlay.syntax.slot import Slot
-from compose_overlay.syntax.source import Span
+from compose_overlay.syntax.source import Source, Span, per_source
+from compose_overlay.syntax.yaml import parse_yaml
 from compose_overlay.syntax.yaml_writer import quoted, scalar_text
 
 _SHORT_PORT = re.compile(r"(?:.*:)?(\d+)(/\w+)?")
 
 
 def _fix(title: str, *changes: Edit | None, safe: bool = False) -> Fix | None:
-    return None if None in changes else Fix(title, tuple(change for change in changes if change), safe)
+    made = tuple(change for change in changes if change)
+    if len(made) < len(changes):
+        return None
+    return Fix(title, made, safe and not any(_is_aliased(change.span) for change in made))
+
+
+def _is_aliased(span: Span) -> bool:
+    """An alias may bring the value to a key where the new spelling means something else."""
+    return any(target.start < span.end and span.start < target.end for target in _aliased_values(span.source))
+
+
+@per_source
+def _aliased_values(source: Source) -> list[Node]:
+    targets = {alias.target.start: alias.target for alias in parse_yaml(source).aliases}
+    return [target for target in targets.values() if not isinstance(target, Map)]
 
 
 def _as_written(node: Scalar) -> str:
@@ -95,7 +111,9 @@ def list_to_mapping(sequence: Node) -> Fix | None:
         names.add(name)
         entry, start = f"{scalar_text(name)}: {quoted(value)}", item.start
         if not written.marks & FLOW:
-            start = item.source.text.rfind("-", 0, item.start)
+            start = item.source.text.rfind("-", item.source.line_start(item.line), item.start)
+            if start < 0:
+                return None
             entry = f"  {entry}" if edits.dash_column(item) <= edits.column(chain[-1].key) else entry
         changes.append(edits.replace(Span(item.source, start, edits.visible_end(item)), entry))
     if written.marks & FLOW:
@@ -114,15 +132,17 @@ def override_without(holder: Slot, item: Node, earlier: Node | None) -> Fix | No
     ]
     if not isinstance(sequence, Seq) or not len(kept) < len(scalars) == len(items_of(earlier)):
         return None
-    if sum(other.tag == RESET for other in sequence.items) > 1:
+    if sum(other.tag == RESET for other in sequence.items) > 1 or any(mask_text(text) != text for text in kept):
         return None
     title, tag = "Replace the list with `!override`, without this item", edits.add_tag(holder, OVERRIDE)
     if kept:
         gap = ", " if sequence.marks & FLOW else f"\n{' ' * edits.dash_column(item)}- "
-        return _fix(title, tag, edits.replace(item, gap.join(kept)))
-    if len(sequence.items) == 1 and not sequence.marks & FLOW:
-        tag = edits.add_tag(holder, f"{OVERRIDE} []")
-    return _fix(title, tag, edits.remove(sequence, item, item))
+        fix = _fix(title, tag, edits.replace(item, gap.join(kept)))
+    else:
+        if len(sequence.items) == 1 and not sequence.marks & FLOW:
+            tag = edits.add_tag(holder, f"{OVERRIDE} []")
+        fix = _fix(title, tag, edits.remove(sequence, item, item))
+    return fix and fix._replace(depends_on_task=True)
 
 
 def port_to_expose(port: Node) -> Fix | None:

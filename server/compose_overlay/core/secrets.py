@@ -10,11 +10,19 @@ from compose_overlay.syntax.node import MASK, Path
 from compose_overlay.syntax.source import Source, Span, per_source
 
 _WORDS = (
-    r"KEY|SECRET|TOKEN(?!S|IZER)|PASSW|PASSPHRASE|(?<![A-Z])(?:PASS|PWD)(?![A-Z])|CREDENTIAL|AUTH(?!OR(?!I))|COOKIE"
+    r"KEY|SECRET|TOKEN(?!S|IZER)|(?:API|ACCESS)[_-]?TOKENS|PASSW|PASSPHRASE|(?<!BY)(?<!COM)PASS(?![A-Z])|PWD(?![A-Z])"
+    r"|CREDENTIAL|AUTH(?!OR(?!I))|COOKIE"
 )
 _CREDENTIAL = re.compile(_WORDS, re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/\s:@]*+:([^/\s@]++)@")
-_NAMED_IN_TEXT = re.compile(r"""(?<![\w.-])(?:([\w.-]++)=|(--[\w-]++)\s++(?!-)|([\w-]++):\s*+(?:Bearer|Basic)\s++)""")
+# People leave `/` and `@` unescaped in a password. Digits before a `/` are a port.
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*+:((?:(?!\d+/)\S{0,128}[/@])?[^/\s@]++)@")
+# `NAME=`, `--name `, a header or a JSON key, and an `environment` entry with something else for its `=`.
+_NAMED_IN_TEXT = re.compile(
+    r"""(?<![\w.-])(?:([\w.-]++)=|(--[\w-]++)\s++(?!-)|([\w-]++)(?::\s*+(?:Bearer|Basic)\s++|["']:\s*+|:\s++)"""
+    r"""|^([A-Z0-9_]++)[:\s]\s*+)"""
+)
+_FLAG_ITEM = re.compile(r"""\s*+-\s++["']?(--?[\w-]++)["']?\s*+(?:#.*)?""")
+_OPEN_URL_PASSWORD = re.compile(r"://[^/\s:@]*+:[^\s@]*+$")
 _VALUE_IN_TEXT = re.compile(r""""[^"]*+"?|'[^']*+'?|[^\s"']++""")
 # A name and whatever hands it a value in YAML, TOML, `${NAME:-default}` or a command, well formed or not.
 _NAMED_ON_LINE = re.compile(
@@ -90,13 +98,37 @@ def secret_column(source: Source, line: int) -> int | None:
         return lead.end() if lead and text[lead.end() :].strip("= ") else indent
     if line in _lines_under_credentials(source):
         return indent
+    if _follows_credential_flag(source, line) and not _ONLY_REFERENCE.fullmatch(text[indent + 1 :].strip()):
+        return indent + 2
     columns = [match.start(1) for match in _URL_PASSWORD.finditer(text)]
     for named in _NAMED_ON_LINE.finditer(text):
         name = named[named.lastindex or 0]
-        if name != "secrets" and is_credential_name(name) and not _ONLY_REFERENCE.fullmatch(text, named.end()):
+        if name == "secrets" or not is_credential_name(name) or _ONLY_REFERENCE.fullmatch(text, named.end()):
+            continue
+        if not (text.startswith(("{", "/"), named.end()) and _names_a_resource(source, line, named.start())):
             columns.append(named.end())
             break
     return min(columns, default=None)
+
+
+def _names_a_resource(source: Source, line: int, column: int) -> bool:
+    """Such as the service in `keycloak: {...}`, or the volume in `keys:/keys`."""
+    path = cursor_at(source, source.line_start(line) + column).path
+    return next((step for step in reversed(path) if isinstance(step, str)), None) in _NAMING_SECTIONS
+
+
+def _follows_credential_flag(source: Source, line: int) -> bool:
+    flag = _FLAG_ITEM.fullmatch(source.line(line - 1)) if line and source.line(line).lstrip().startswith("-") else None
+    return flag is not None and is_credential_name(flag[1])
+
+
+def stands_for_credential(source: Source, offset: int) -> bool:
+    """Whether the variable at `offset` may be the value of a credential that its line, or the item above, names."""
+    line = source.position(offset)[0]
+    before = source.text[max(source.line_start(line), offset - 200) : offset]
+    return bool(_CREDENTIAL.search(before) or _OPEN_URL_PASSWORD.search(before)) or _follows_credential_flag(
+        source, line
+    )
 
 
 def is_secret_span(span: Span) -> bool:

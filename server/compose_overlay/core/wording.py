@@ -28,12 +28,12 @@ def code(text: object) -> str:
 
 
 def quote(node: Node, part: object = None) -> str:
-    """A scalar, or a `part` of it. One that holds a secret variable is quoted as written."""
+    """A scalar, or a `part` of it. One that holds a variable is quoted as written, so that no value leaks."""
     if not isinstance(node, Scalar):
         return "this value" if part is None else code(part)
     if is_secret_span(node):
         return code(MASK)
-    if node.via and (part is None or node.via.masked is not None):
+    if node.via and (part is None or node.via.masked is not None or str(part) not in node.via.written):
         return code(mask_text(node.via.written))
     if part is None and not isinstance(node.value, str):
         return code(node.content_span().text or node.value)

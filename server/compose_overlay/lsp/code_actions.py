@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from lsprotocol import types as lsp
 
+from compose_overlay.core.finding import Finding, Fix
 from compose_overlay.core.wording import printable
 from compose_overlay.lsp.code_lens import offered_commands
 from compose_overlay.lsp.commands import CHOOSE, USE_AS_OVERLAY, USE_HARBOR
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _MOST_FINDINGS = 12  # each fix is tried before it is offered
 _MOST_CONFIGS = 8
+_MOST_TASKS_COMPARED = 200
 
 
 def code_actions(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction] | None:
@@ -52,7 +54,11 @@ def _quick_fixes(server: Server, file: OpenFile, params: lsp.CodeActionParams) -
     remedies, others = [], {}
     for diagnostic, job in found[:_MOST_FINDINGS]:
         shown = [server.publisher.to_lsp(diagnostic, job)]
-        working = [fix for fix in diagnostic.finding.fixes if trial.works(diagnostic, fix, task)]
+        working = [
+            fix
+            for fix in diagnostic.finding.fixes
+            if _suits_all_tasks(file, diagnostic.finding, fix) and trial.works(diagnostic, fix, task)
+        ]
         for fix in (*working, ignore_here(diagnostic.finding, is_template=file.role == "template")):
             if fix:
                 edit = session.workspace_edit({fix.edits[0].span.source.path: fix.edits})
@@ -75,6 +81,18 @@ def _quick_fixes(server: Server, file: OpenFile, params: lsp.CodeActionParams) -
                 title=command.title, kind=lsp.CodeActionKind.QuickFix, diagnostics=shown, command=command
             )
     return [*remedies, *others.values()]
+
+
+def _suits_all_tasks(file: OpenFile, finding: Finding, fix: Fix) -> bool:
+    job, texts = file.context.job, [edit.text for edit in fix.edits]
+    if not fix.depends_on_task or not (file.placed and file.placed[1].is_overlay):
+        return True
+
+    def asks_for_it(task: str) -> bool:
+        same = (f for verdict in job.check_now(task) for f in verdict.findings if f.identity == finding.identity)
+        return any([edit.text for edit in other.edits] == texts for f in same for other in f.fixes)
+
+    return len(job.tasks) <= _MOST_TASKS_COMPARED and all(map(asks_for_it, job.tasks))
 
 
 def _job_choices(server: Server, file: OpenFile | None, uri: str) -> Iterator[lsp.Command]:

@@ -12,7 +12,7 @@ from compose_overlay.core.fields import field_at
 from compose_overlay.core.rules import CATALOGUE
 from compose_overlay.lsp import compose_completion
 from compose_overlay.lsp.session import OpenFile
-from compose_overlay.lsp.suggestions import Suggestion, field_keys, paths_under, usual_values
+from compose_overlay.lsp.suggestions import Suggestion, field_keys, paths_under, usual_values, whole_word
 from compose_overlay.lsp.toml_cursor import toml_cursor_at
 from compose_overlay.project.settings import SETTINGS
 from compose_overlay.syntax.cursor import cursor_at, sibling_keys
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 _Kind = lsp.CompletionItemKind
 _OPEN_TAG = re.compile(r"\{[{%](?:(?![}%]\}).)*?(\w*)$")
 _OPEN_IGNORE = re.compile(r"compose-overlay:\s*ignore\[(?:[\w-]+,\s*)*([\w-]*)$")
+_NEEDS_SPACE = re.compile(r"[ -]*(?:-|\w[\w.-]*:)")
 _LOOK_BACK = 300
 
 
@@ -46,7 +47,8 @@ def complete(server: Server, params: lsp.CompletionParams) -> lsp.CompletionList
         }[file.role](file, line)
     takes_snippets = session.supports("text_document", "completion", "completion_item", "snippet_support")
     ranges = {suggestion.replaces.start: suggestion.replaces for suggestion in found}
-    converted = {start: session.documents.range(span) for start, span in ranges.items()}
+    converted = {start: session.documents.range(whole_word(span)) for start, span in ranges.items()}
+    gap = " " if file.role in ("compose", "config") and _NEEDS_SPACE.fullmatch(line.text) else ""
     items = [
         lsp.CompletionItem(
             label=s.label,
@@ -54,7 +56,9 @@ def complete(server: Server, params: lsp.CompletionParams) -> lsp.CompletionList
             detail=s.detail or None,
             documentation=lsp.MarkupContent(kind=lsp.MarkupKind.Markdown, value=s.doc) if s.doc else None,
             sort_text=f"{s.rank}{s.label}",
-            text_edit=lsp.TextEdit(range=converted[s.replaces.start], new_text=s.text),
+            text_edit=lsp.TextEdit(
+                range=converted[s.replaces.start], new_text=gap * (s.replaces.start == offset) + s.text
+            ),
             insert_text_format=lsp.InsertTextFormat.Snippet if s.kind is _Kind.Snippet else None,
         )
         for s in found

@@ -20,6 +20,7 @@ from compose_overlay.lsp.suggestions import (
     paths_under,
     unquoted,
     usual_values,
+    whole_word,
 )
 from compose_overlay.syntax.cursor import Cursor, cursor_at, sibling_keys
 from compose_overlay.syntax.interpolation import NAME
@@ -27,6 +28,7 @@ from compose_overlay.syntax.node import OVERRIDE, RESET, Map, Path, Scalar, Seq,
 from compose_overlay.syntax.source import Span
 
 _OPEN_VARIABLE = re.compile(r"(?<!\$)(?:\$\$)*\$(\{?)(\w*)$")
+_NEXT_CONTENT = re.compile(r" *+(?:(?:#.*+)?\r?\n(?P<indent> *+))*+(?P<first>\S)")
 _TAG_DOCS = {
     RESET: "Remove this key from what the earlier files set.",
     OVERRIDE: "Replace the earlier value instead of merging.",
@@ -63,6 +65,14 @@ def _refused_keys(targets: tuple[str, ...], path: Path) -> frozenset[str]:
     field = field_at(path)
     names = (field and field.keys) or {}
     return frozenset(n for target in map(target_named, targets) for n in names if not target.accepts_key((*path, n)))
+
+
+def _has_value(line: Span, offset: int) -> bool:
+    """Whether the key that starts `line` has a value after `offset`, on the line or in a block below."""
+    following = _NEXT_CONTENT.match(line.source.text, offset)
+    if following is None or following["indent"] is None:
+        return following is not None and following["first"] not in ",}]"
+    return len(following["indent"]) + (following["first"] == "-") > len(line.text) - len(line.text.lstrip(" -"))
 
 
 class _Completer:
@@ -134,10 +144,11 @@ class _Completer:
         allowed = self.layer.is_overlay or all(target.tags_in_task_file for target in self.targets)
         if not allowed or not before.endswith(":") or cursor.word.text[:1] not in ("", "!"):
             return []
-        texts = {RESET: f"{RESET} null", OVERRIDE: OVERRIDE}
-        return [
-            Suggestion(tag, texts[tag], cursor.word, Kind.Keyword, doc=doc, rank=2) for tag, doc in _TAG_DOCS.items()
-        ]
+        end = whole_word(cursor.word).end
+        gap = " " if line.source.text.startswith(("[", "{", "'", '"'), end) else ""
+        texts = {RESET: RESET + (gap if _has_value(line, end) else " null"), OVERRIDE: OVERRIDE + gap}
+        at = cursor.word
+        return [Suggestion(tag, texts[tag], at, Kind.Keyword, doc=doc, rank=2) for tag, doc in _TAG_DOCS.items()]
 
     def values(self, field: Field) -> list[Suggestion]:
         cursor, word = self.cursor, unquoted(self.cursor.word)
@@ -170,7 +181,7 @@ class _Completer:
 
     def variables(self, has_brace: bool, word: Span) -> list[Suggestion]:
         """Only names and sources; never values."""
-        closing = "" if has_brace and word.source.text[word.end : word.end + 1] in ("}", ":") else "}"
+        closing = "" if has_brace and word.source.text.startswith(("}", ":"), whole_word(word).end) else "}"
         return [
             Suggestion(
                 name,

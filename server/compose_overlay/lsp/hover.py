@@ -10,7 +10,7 @@ from compose_overlay.core.analysis import target_named
 from compose_overlay.core.entries import HOST_SEPARATOR, entries_of, names_of
 from compose_overlay.core.fields import DOCUMENT, Field, field_at
 from compose_overlay.core.merge import Action
-from compose_overlay.core.secrets import is_credential_path
+from compose_overlay.core.secrets import is_credential_path, stands_for_credential
 from compose_overlay.core.stack import Layer, Stack
 from compose_overlay.lsp.links import resolve_path
 from compose_overlay.lsp.markdown import code_block, inline_code
@@ -161,6 +161,8 @@ def _final_value(stack: Stack, path: Path) -> list[str]:
     keys += [final.key] if final and final.key.source.path else []
     order = {layer.tree.source.path: index for index, layer in enumerate(stack.layers)}
     distinct = sorted({key.place: key for key in keys}.values(), key=lambda key: order.get(key.source.path, len(order)))
+    if distinct and actions.get(distinct[0].place) in (Action.REPLACE, Action.COMBINE):
+        del actions[distinct[0].place]  # what it meets is the runtime's own layer, which is not listed
     return [
         *paragraphs,
         "\n".join(f"- {inline_code(key.where)} {_VERBS[actions.get(key.place, Action.ADD)]}" for key in distinct),
@@ -192,7 +194,9 @@ def _variable(layer: Layer, slot: Slot, offset: int) -> Hovered | None:
     if variable is None:
         has_default = node.source.text.startswith((":-", "-"), at.end)
         return at, [f"Nothing here sets {inline_code(name)}{', so its default applies' if has_default else ''}."]
-    value = variable_value(name, variable, is_credential_path(slot.path))
+    value = variable_value(
+        name, variable, is_credential_path(slot.path) or stands_for_credential(node.source, match.start())
+    )
     shown = (
         "has a value that is unknown here"
         if value is None

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from lsprotocol import types as lsp
 
 from compose_overlay.core.merge import Action, Change, fingerprint
-from compose_overlay.core.secrets import is_credential_path
+from compose_overlay.core.secrets import is_credential_path, stands_for_credential
 from compose_overlay.core.stack import Layer
 from compose_overlay.preview.values import short_value, variable_value
 from compose_overlay.syntax.node import HAS_DOLLAR, RESET, Scalar, Seq, walk
@@ -64,7 +64,8 @@ def _variables(layer: Layer, visible: Span) -> Iterator[tuple[int, str]]:
             for match in _REFERENCE.finditer(node.source.text, node.start, node.end):
                 name = match[1] or match[2]
                 variable = layer.scope.get(name) if name else None
-                if variable and (value := variable_value(name, variable, is_credential_path(entry))):
+                hides = is_credential_path(entry) or stands_for_credential(node.source, match.start())
+                if variable and (value := variable_value(name, variable, hides)):
                     yield (
                         match.end(),
                         f"= {value if len(value) <= _LONGEST_VALUE else '...' + value[3 - _LONGEST_VALUE :]}",

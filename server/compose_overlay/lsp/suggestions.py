@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Container
 from itertools import islice
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from compose_overlay.syntax.source import Span
 from compose_overlay.syntax.yaml_writer import scalar_text
 
 _MOST_PATHS = 500
+_REST_OF_WORD = re.compile(r"[\w.-]*")
+_MEANS_SOMETHING_ELSE = re.compile(r"""[$"'\\#:,\[\]{}]|^[&*!|>%@` ]| $""")  # to YAML, TOML or interpolation
 
 
 class Suggestion(NamedTuple):
@@ -45,6 +48,15 @@ def field_keys(field: Field, cursor: Cursor, written: Container[str]) -> list[Su
     ]
 
 
+def whole_word(typed: Span) -> Span:
+    """With what follows the cursor in the same word, and with the quote that closes an opening one."""
+    text = typed.source.text
+    rest = _REST_OF_WORD.match(text, typed.end)
+    end = rest.end() if rest else typed.end
+    is_open = typed.text[:1] in ("'", '"') and typed.text.count(typed.text[0]) == 1
+    return Span(typed.source, typed.start, end + (is_open and text.startswith(typed.text[0], end)))
+
+
 def unquoted(word: Span) -> Span:
     return Span(word.source, word.start + word.text.startswith(("'", '"')), word.end)
 
@@ -71,6 +83,6 @@ def paths_under(base: str, word: Span, prefix: str = "") -> list[Suggestion]:
     labels = (
         (f"{'' if slash else prefix}{entry}{'/' * is_folder}", is_folder)
         for entry, is_folder in sorted(listed)
-        if entry.isprintable()
+        if entry.isprintable() and not _MEANS_SOMETHING_ELSE.search(entry)
     )
     return [Suggestion(label, label, replaces, Kind.Folder if is_folder else Kind.File) for label, is_folder in labels]

@@ -5,8 +5,16 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from compose_overlay.core.secrets import is_credential_key, is_credential_name, is_credential_path, mask_text
+from compose_overlay.core.secrets import (
+    is_credential_key,
+    is_credential_name,
+    is_credential_path,
+    is_secret_span,
+    mask_text,
+)
 from compose_overlay.syntax.node import MASK, Map, Node, Path, Scalar, Seq, string_of
+from compose_overlay.syntax.source import Source, per_source
+from compose_overlay.syntax.yaml import parse_yaml
 
 _FLAG = re.compile(r"--?[\w-]+")
 
@@ -35,14 +43,25 @@ class Masker:
                 [self._mask(item, i, hide or _is_credential_flag(flags[i])) for i, item in enumerate(node.items)]
             )
         assert isinstance(node, Scalar)
-        shown = shown_value(node, hide)
+        written = node.via.written if node.via else str(node.value)
+        shown = shown_value(node, hide or written in _aliased_credentials(node.source))
         self.masked |= shown is not node.value and shown != node.value
         return Scalar(node.source, node.start, node.end, shown)
 
     def _name(self, key: Node, name: Any, index: int) -> Any:
         from_secret = isinstance(key, Scalar) and key.via is not None and key.via.masked is not None
-        self.masked |= from_secret
-        return f"{MASK}{index or ''}" if from_secret else name
+        shown = MASK if from_secret else mask_text(name) if isinstance(name, str) else name
+        if not from_secret and shown == name:
+            return name
+        self.masked = True
+        return f"{shown}{index or ''}"
+
+
+@per_source
+def _aliased_credentials(source: Source) -> set[str]:
+    """An alias brings a credential to a key that does not give it away."""
+    aliases = parse_yaml(source).aliases if "&" in source.text else ()
+    return {a.target.value for a in aliases if isinstance(a.target, Scalar) and is_secret_span(a.target)}
 
 
 def _is_credential_flag(text: str | None) -> bool:

@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from compose_overlay.core import rules
 from compose_overlay.core.edits import apply_edits
 from compose_overlay.core.finding import Edit, Fix
 from compose_overlay.project.atomic import write_atomically
@@ -18,7 +19,7 @@ _Census = Counter[tuple[str, str, str]]  # of findings by severity, rule and fil
 
 
 class FixTrial:
-    """A fix works if its finding goes and no error comes, on every target of the job."""
+    """A fix works if its finding goes and no error or repeated key comes, on every target of the job."""
 
     def __init__(self, setup: Setup, files: Snapshot, known: Mapping[str | None, list[Verdict]] | None = None) -> None:
         """`known` are verdicts on the files as they stand."""
@@ -35,7 +36,9 @@ class FixTrial:
         before = self._before[task]
         after = self._check(self._files.edited({source.path: fixed_text(source, fix.edits)}), task)
         kind = finding.severity, finding.rule.code, finding.span.source.path
-        return after[kind] < before[kind] and not any(severity == "error" for severity, _, _ in after - before)
+        # A repeated key is only a warning on Gym, but it discards the first one's value.
+        harms = any(severity == "error" or code == rules.DUPLICATE_KEY.code for severity, code, _ in after - before)
+        return after[kind] < before[kind] and not harms
 
     def _check(self, files: Snapshot, task: str | None) -> _Census:
         setup = load_setup(files, self._setup.request)

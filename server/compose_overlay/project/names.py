@@ -27,11 +27,13 @@ from compose_overlay.syntax.yaml import parse_yaml
 
 Kind = Literal["services", "networks", "volumes", "secrets", "configs", "models", "anchor", "variable"]
 NAME = r"[A-Za-z0-9_][A-Za-z0-9_.-]*"
-# A name used as a host: in a URL, or before a port.
-HOST = re.compile(rf"""://(?:[^/@\s]*+@)?({NAME})|(?:(?<![^\s"'=,@\[(])|(?<=:-))({NAME})(?=:\d{{2,5}}(?![\w.-]))""")
+# A name used as a host: in a URL, or before a port. Two digits are more often an image's tag.
+HOST = re.compile(
+    rf"""://(?:[^/@\s]*+@)?({NAME})|(?:(?<![^\s"'=,@\[(])|(?<=:-))({NAME})(?=:(?:80|\d{{3,5}})(?![\w.-]))"""
+)
 VARIABLE = re.compile(r"\$\$|\$\{?([A-Za-z_]\w*)", re.ASCII)
 FREE_TEXT_KEYS = ("environment", "command", "entrypoint", "healthcheck", "post_start", "pre_start", "pre_stop")
-_HOST_VARIABLE = re.compile(r"HOST|ADDR|SERVER|SERVICE", re.IGNORECASE)
+_HOST_VARIABLE = re.compile(r"(?:HOST(?:S|_?NAME)?|ADDR(?:ESS)?|SERVER)$", re.IGNORECASE)
 _LEADING_NAME = re.compile(rf"""["']?({NAME})(?=:|["']?$)""")
 _SHARED_WITH = re.compile(rf"service:({NAME})")
 _ASSIGNED_NAME = re.compile(rf"""["']?(?:(\w+)=)?(?:\$\{{\w+:?-)?({NAME})\}}?["']?$""")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 
 from compose_overlay.core import edits
 from compose_overlay.core.analysis import Analysis
@@ -15,20 +14,17 @@ from compose_overlay.core.stack import COMPOSE_NAMES
 from compose_overlay.core.wording import code
 from compose_overlay.project.checking import analyse
 from compose_overlay.project.fixing import fixed_text
+from compose_overlay.project.host_uses import possible_host_uses
 from compose_overlay.project.job_state import JobState
-from compose_overlay.project.names import FREE_TEXT_KEYS, HOST, Occurrence, compose_sources, expanded, names_in_stack
+from compose_overlay.project.names import Occurrence, compose_sources, names_in_stack
 from compose_overlay.project.setup import load_setup
-from compose_overlay.syntax.node import Scalar, as_map
-from compose_overlay.syntax.slot import Slot
-from compose_overlay.syntax.source import Span
+from compose_overlay.syntax.node import as_map, dig, is_truthy
 from compose_overlay.syntax.yaml import parse_yaml
 from compose_overlay.syntax.yaml_scalars import yaml_1_1
 
 RENAMABLE = ("services", "networks", "volumes", "anchor")
 _FIXED_NAMES = {("services", "main"): "the agent runs in it", ("networks", "default"): "services join it by that name"}
 _NEW_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_.-]*")
-_MOST_FILES_SEARCHED = 500
-_LARGEST_FILE_SEARCHED = 512 * 1024
 
 
 class RenameRefusedError(Exception):
@@ -91,7 +87,9 @@ def rename(job: JobState, task: str | None, wanted: Occurrence, new_name: str) -
     for occurrence in found:
         changes[occurrence.span.source.path].append(edits.replace(occurrence.span, new_name))
     for analysis in analyses:
-        _check_before(analysis, wanted, new_name, {occurrence.span.place for occurrence in found})
+        _check_before(analysis, wanted, new_name)
+    if wanted.kind == "services":
+        _check_host_uses(job, analyses, wanted.name, found)
     files = job.files.edited({path: fixed_text(own[0].span.source, own) for path, own in changes.items()})
     setup = load_setup(files, job.setup.request)
     for before in analyses:
@@ -101,7 +99,7 @@ def rename(job: JobState, task: str | None, wanted: Occurrence, new_name: str) -
     return changes
 
 
-def _check_before(analysis: Analysis, wanted: Occurrence, new_name: str, renamed: set[tuple[str, int]]) -> None:
+def _check_before(analysis: Analysis, wanted: Occurrence, new_name: str) -> None:
     stack = analysis.stack
     for source in compose_sources(stack):
         if (fault := parse_yaml(source).fault) and (wanted.kind != "anchor" or source.path == wanted.span.source.path):
@@ -110,48 +108,21 @@ def _check_before(analysis: Analysis, wanted: Occurrence, new_name: str, renamed
         same_scope = wanted.kind != "anchor" or other.span.source.path == wanted.span.source.path
         if other.kind == wanted.kind and other.name == new_name and other.declares and same_scope:
             raise RenameRefusedError(f"{other.span.where} already has {code(new_name)}, so the merge would change.")
-    if wanted.kind == "services":
-        for doubtful in (
-            *_words_in_other_services(analysis, wanted.name),
-            *_hosts_in_other_files(analysis, wanted.name),
-        ):
-            if doubtful.place not in renamed:
-                raise RenameRefusedError(
-                    f"{doubtful.where} may use {code(wanted.name)} as a host name. Change that first."
-                )
-
-
-def _words_in_other_services(analysis: Analysis, name: str) -> Iterator[Span]:
-    """Such as `psql -h db`, which cannot be told from a database that is called `db`."""
-    word = re.compile(rf"""(?<![^\s"'=,\[]){re.escape(name)}(?![^\s"',\]])""")
-    for source in compose_sources(analysis.stack):
-        for slot in (slot for root in parse_yaml(source).documents for slot in expanded(Slot.root(root))):
-            path, node = slot.path, slot.node
-            if isinstance(node, Scalar) and len(path) > 2 and path[1] != name and path[2] in FREE_TEXT_KEYS:
-                yield from (Span(source, *match.span()) for match in word.finditer(source.text, node.start, node.end))
-
-
-def _hosts_in_other_files(analysis: Analysis, name: str) -> Iterator[Span]:
-    """Scripts, instructions, templates and env files are not rewritten, so a host name in one would be missed."""
-    stack = analysis.stack
-    paths = [agent.template.path for agent in stack.job.agents if agent.template]
-    for folder, subfolders, names in os.walk(stack.task.folder) if stack.task else ():
-        subfolders[:] = (
-            [sub for sub in subfolders if not sub.startswith(".")] if len(paths) < _MOST_FILES_SEARCHED else []
+    declaration = dig(stack.merged, wanted.kind, wanted.name)
+    if wanted.kind != "services" and is_truthy(dig(declaration, "external")) and not dig(declaration, "name"):
+        raise RenameRefusedError(
+            f"{code(wanted.name)} is external, so its key is its real name. Give it a `name` first."
         )
-        paths += [os.path.join(folder, file) for file in names if file != "task.toml"]
-    understood = {source.path for source in compose_sources(stack)}
-    as_option = re.compile(rf"(?:-h|--host|HOST\w*)[ =]{re.escape(name)}(?![\w.-])")
-    for path in paths[:_MOST_FILES_SEARCHED]:
-        is_small = os.path.isfile(path) and os.path.getsize(path) <= _LARGEST_FILE_SEARCHED
-        source = read_quietly(stack.files, path) if is_small and path not in understood else None
-        for line in range(len(source.line_starts)) if source and name in source.text else ():
-            assert source
-            text = source.line(line)
-            if not text.startswith("FROM ") and (
-                as_option.search(text) or any(name in hosts for hosts in HOST.findall(text))
-            ):
-                yield source.line_span(line)
+
+
+def _check_host_uses(job: JobState, analyses: list[Analysis], name: str, found: list[Occurrence]) -> None:
+    renamed, shared = {o.span.place for o in found}, {source.path for source in job.setup.sources}
+    stacks = [analysis.stack for analysis in analyses]
+    is_shared = any(o.span.source.path in shared for o in found)
+    folders = job.tasks if is_shared else [stack.task.folder for stack in stacks if stack.task]
+    for doubtful in possible_host_uses(name, stacks, folders, job.setup.sources, job.files):
+        if doubtful.place not in renamed:
+            raise RenameRefusedError(f"{doubtful.where} may use {code(name)} as a host name. Change that first.")
 
 
 def _check_after(before: Analysis, after: Analysis) -> None:

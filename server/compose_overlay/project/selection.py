@@ -31,6 +31,7 @@ class Group:
 
     setup: Setup
     tasks: dict[str, TaskFolder] = field(default_factory=dict)
+    is_named: bool = False  # the job itself was asked about, not only some tasks
 
 
 class Selection:
@@ -50,7 +51,8 @@ class Selection:
         named_tasks = [task for group in self._groups.values() for task in group.tasks.values()]
         groups = [group for path in loose if (group := self._loose_file(path, named_tasks))]
         # `check overlay.yaml tasks` asks about those tasks under that overlay.
-        return groups if groups and not self.only_known_files else [*self._groups.values(), *groups]
+        tasks_moved = bool(groups) and not self.only_known_files
+        return [*(group for group in self._groups.values() if group.is_named or not tasks_moved), *groups]
 
     def setup_for_task(self, folder: str) -> Setup:
         return self._group_for_task(folder).setup
@@ -89,6 +91,7 @@ class Selection:
         return folder is not None
 
     def _add_job(self, group: Group) -> None:
+        group.is_named = True
         group.tasks |= {task.path: task for task in self.all_tasks(group.setup)}
 
     def _add_folder(self, folder: str) -> bool:
@@ -145,7 +148,7 @@ class Selection:
             (TaskSource(self.request.cwd),) if said.configs and setup.targets == ("gym",) else ()
         )
         tasks = named_tasks if named_tasks and not self.only_known_files else setup.list_tasks(sources, self._survey)
-        return Group(setup, {task.path: task for task in tasks})
+        return Group(setup, {task.path: task for task in tasks}, is_named=True)
 
     def _is_unreadable(self, path: str) -> bool:
         source = read_quietly(self.files, path)

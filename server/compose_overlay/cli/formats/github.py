@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from compose_overlay.cli.results import Location, Results
+from compose_overlay.core.wording import printable
 
 _COMMANDS = {"error": "error", "warning": "warning", "hint": "notice"}
 _IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
@@ -14,7 +15,7 @@ def write(results: Results) -> None:
         finding, at = diagnostic.finding, Location.of(diagnostic.finding.span)
         title = finding.rule.code + (f" ({', '.join(diagnostic.targets)})" if len(results.targets) > 1 else "")
         properties = {
-            "file": at.file,
+            "file": printable(at.file),
             "line": at.line,
             "endLine": at.end_line,
             "col": at.column,
