@@ -105,3 +105,16 @@ def test_a_verifier_s_gpus_are_read_as_a_number(gpus, expected):
 
 def test_a_misspelt_provider_does_not_pass_in_silence():
     assert "Did you mean `opensandbox`?" in run_on({}, "check", "--provider", "opensanbox").err
+
+
+@pytest.mark.parametrize(
+    ("keys", "outcome"),
+    [
+        ("image: '${X}'", "while preparing"),
+        ("image: a, ports: ['${X}']", "while preparing"),
+        ("image: a, working_dir: '/${X}', volumes: ['${X}:/a']", "while preparing"),
+        ("image: a, working_dir: '/${X}'", "fails each episode"),
+    ],
+)
+def test_an_unset_variable_stops_preparation_only_where_empty_text_is_invalid(keys, outcome):
+    assert outcome in only({TASK_FILE: f"services: {{db: {{{keys}}}}}"}, "--exact-env")

@@ -30,19 +30,19 @@ _DEFAULT_ENDS_IN_DOLLAR = "$}"
 
 @dataclass
 class GymStack(Stack):
-    withholds_deployment: bool = False  # as in the build and prepare passes
+    is_preparing: bool = False  # the build and prepare passes, which see no deployment values
     has_document: bool = False
     builds: BuildPlan = field(default_factory=BuildPlan)
     overlay_scope: Scope = field(default_factory=Scope)
     env_paths: dict[tuple[str, int], Scalar] = field(default_factory=dict)
 
 
-def assemble(job: Job, folder: str | None, files: Files, withholds_deployment: bool = False) -> GymStack:
+def assemble(job: Job, folder: str | None, files: Files, is_preparing: bool = False) -> GymStack:
     report = Report("Gym", passes.PREPARE)
     task = load_dataset_task(folder, files, report) if folder else None
     project = os.path.join(files.resolve(folder), "environment") if folder else None
-    stack = GymStack(job, task, files, report, project, withholds_deployment=withholds_deployment)
-    stack.scope, stack.overlay_scope = gather(stack, not withholds_deployment)
+    stack = GymStack(job, task, files, report, project, is_preparing=is_preparing)
+    stack.scope, stack.overlay_scope = gather(stack, not is_preparing)
     candidates = (os.path.join(folder, "environment", name) for name in COMPOSE_NAMES) if folder else ()
     task_file = next((path for path in candidates if files.kind(path) not in (None, "folder")), None)
     stack.has_document = bool(task_file or job.overlays)
@@ -68,8 +68,7 @@ def _load(stack: GymStack, file: FileRef, is_overlay: bool) -> tuple[Map, Map] |
     if not is_overlay:
         written = as_map(Merge(MERGE_RULES, stack.report).untagged(written, ()))
     scope = stack.overlay_scope if is_overlay else stack.scope
-    withheld = stack.job.variables if stack.withholds_deployment else ()
-    document = as_map(GymInterpolator(scope, stack.job, stack.report, withheld).document(written))
+    document = as_map(GymInterpolator(scope, stack.job, stack.report, stack.is_preparing).document(written))
     stack.layers.append(Layer(tree, is_overlay, scope, stack.merged if is_overlay else EMPTY, document))
     return written, document
 

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
-
 from compose_overlay.core import rules
-from compose_overlay.core.gym import passes, support
+from compose_overlay.core.gym import passes, preparation, support
 from compose_overlay.core.gym.build_pass import check_build_pass
 from compose_overlay.core.gym.builds import apply_builds
 from compose_overlay.core.gym.dataset import SEARCH_DEPTH
@@ -18,7 +16,6 @@ from compose_overlay.core.gym.refusals import is_mapping
 from compose_overlay.core.gym.start import check_start
 from compose_overlay.core.gym.strict_yaml import check_strict_yaml
 from compose_overlay.core.gym.values import canonical_platform
-from compose_overlay.core.gym.variables import EXPORT_ADVICE
 from compose_overlay.core.gym.volumes import check_volumes
 from compose_overlay.core.prompt import PromptRules
 from compose_overlay.core.references import check_named_services, report_no_image
@@ -26,8 +23,7 @@ from compose_overlay.core.stack import Stack
 from compose_overlay.core.tags import TagWording, check_tags
 from compose_overlay.core.target import Target
 from compose_overlay.core.traps import check_traps, warn_of_task_variables
-from compose_overlay.core.wording import any_of
-from compose_overlay.syntax.node import Map, as_map, dig, is_truthy, is_unknown, value_of
+from compose_overlay.syntax.node import Map, as_map, dig, is_truthy
 from compose_overlay.syntax.slot import Slot
 
 _TAG_WORDING = TagWording(
@@ -41,8 +37,9 @@ def check(stack: Stack) -> Map | None:
     assert isinstance(stack, GymStack)
     report = stack.report
     document = _prepare(stack)
-    if stack.job.variables.keys() & (stack.scope.consulted | stack.overlay_scope.consulted):
-        _compare_with_preparation(stack, document)
+    if preparation.sees_other_values(stack):
+        earlier = assemble(stack.job, stack.task.folder if stack.task else None, stack.files, is_preparing=True)
+        preparation.compare(stack, document, earlier, _prepare(earlier))
     report.refusal = passes.EPISODE
     if stack.builds.main == "imageless":
         problem = "This task has neither a `docker_image` nor an `environment/Dockerfile`, and Gym needs one"
@@ -98,39 +95,6 @@ def _prepare(stack: GymStack) -> Map:
     check_volumes(stack, document)
     check_named_services(stack, services)
     return document
-
-
-def _compare_with_preparation(episode: GymStack, document: Map) -> None:
-    """Run the steps again as preparation does, without deployment values, and say which pass meets each error."""
-    folder = episode.task.folder if episode.task else None
-    prepare = assemble(episode.job, folder, episode.files, withholds_deployment=True)
-    prepared = _prepare(prepare)
-    report, failed_early = episode.report, {error.identity: error for error in prepare.report.errors()}
-    for error in report.errors():
-        if error.identity not in failed_early and error.outcome == passes.BUILD:
-            del report.findings[error.identity]
-        elif error.identity not in failed_early and error.outcome == passes.PREPARE:
-            report.findings[error.identity] = error._replace(outcome=passes.EPISODE)
-    for identity, error in failed_early.items():
-        if error.rule is rules.DEPLOYMENT_ONLY_VARIABLE:
-            report.add(error)
-        elif identity not in report.findings or report.findings[identity].severity != "error":
-            names = [name for name in episode.job.variables if re.search(rf"\${{?{re.escape(name)}\b", error.span.text)]
-            withheld = any_of(names, "and") if names else "a variable that this depends on"
-            problem = f"Only `compose_variables` sets {withheld}, which preparation does not see. {error.problem}"
-            report.add(
-                error._replace(rule=rules.DEPLOYMENT_ONLY_VARIABLE, problem=problem, advice=EXPORT_ADVICE, fixes=())
-            )
-    recorded = [dig(service, "image") for service in as_map(prepared.get("services")).fields.values()]
-    known = {value_of(image) for image in (*recorded, episode.environment.image)}
-    report.refusal = passes.EPISODE
-    for name, service in as_map(document.get("services")).fields.items():
-        image, before = dig(service, "image"), dig(prepared, "services", name, "image")
-        if image and is_truthy(image) and value_of(image) not in known and not is_unknown(before):
-            problem = (
-                "`compose_variables` changes this image, but Gym runs only the images that it recorded while preparing"
-            )
-            report.error(rules.DEPLOYMENT_ONLY_VARIABLE, image, problem, EXPORT_ADVICE)
 
 
 TARGET = Target(

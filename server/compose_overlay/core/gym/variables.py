@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Container
 from typing import NamedTuple
 
 from compose_overlay.core import rules
@@ -46,19 +45,19 @@ class Scopes(NamedTuple):
 
 
 class GymInterpolator(Interpolator):
-    """`withheld` are the deployment values, in the pass that cannot see them."""
-
-    def __init__(self, scope: Scope, job: Job, report: Report, withheld: Container[str] = ()) -> None:
+    def __init__(self, scope: Scope, job: Job, report: Report, is_preparing: bool) -> None:
         super().__init__(scope, job, report)
-        self.withheld = withheld
+        self.is_preparing = is_preparing
 
     def unset(self, reference: Reference, at: Span) -> str | None:
         required = "?" in reference.operator
-        if reference.name in self.withheld:
+        if self.is_preparing and reference.name in self.job.variables:
             if required:
                 problem = f"{code(reference.name)} is required, but only `compose_variables` sets it"
                 self.report.error(rules.DEPLOYMENT_ONLY_VARIABLE, at, problem, EXPORT_ADVICE)
             return None if required else ""
+        if self.is_preparing and self.job.exact and not required:
+            return ""
         refusal = self.report.refusal
         self.report.refusal = refusal if required else passes.EPISODE
         super().unset(reference, at)
