@@ -59,6 +59,11 @@ services:
         hush17 ${1}
       DBPASS: &shared hush20
       SAME: *shared
+      FIRST: &first hush30 ${1}
+      ADMIN_TOKEN: *first
+      LONG: &long |
+        hush31 ${1}
+      SIGNING_KEY: *long
       MYSQLPWD: hush21
       API_TOKENS: hush22
       REDIS: redis --requirepass hush23
@@ -97,6 +102,7 @@ BROKEN = {
             "- API_KEY hush",
             "A: b\n    command:\n      - --password\n      - hush ${",
             "API_KEY: hush$hush",
+            "A: &a hush: hush\n      API_KEY: *a",
             "API_KEY: !reset hush",
             "API_KEY: hush\n      API_KEY: hush",
         ]
@@ -137,6 +143,35 @@ def test_the_command_line(tmp_path, files, target):
         assert leaks(result.out + result.err) == [], command
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "environment: {\n API_KEY: &a 01234567,\n B: *a}",
+        "environment: {\n B: &a 01234567,\n API_KEY: *a}",
+        "environment: {\n B: &a 01234567},\n command: [run, --token, *a]",
+        "environment: &a {\n B: 01234567},\n labels: {auth: *a}",
+        "user: &b 01234567,\n labels: &a {\n b: *b},\n environment: {auth: *a}",
+    ],
+)
+@pytest.mark.parametrize("target", ["gym", "harbor"])
+def test_an_anchor_shares_the_mask_even_if_yaml_respells_the_value(tmp_path, keys, target):
+    files = {
+        TASK_FILE: f"services: {{main: {{{keys}}}}}\n",
+        "overlay.yaml": "services: {main: {environment: [C=d], labels: [c=d]}}\n",
+        "compose-overlay.toml": f'target = "{target}"\noverlays = ["overlay.yaml"]\n',
+    }
+    write_files(tmp_path, files)
+    spellings = re.compile(f"1234567|{0o1234567}")
+    assert spellings.search(run(tmp_path, "merge", "task", "--reveal").out)
+    for command in (["check"], ["merge", "task"]):
+        assert not spellings.search("".join(run(tmp_path, *command)[1:]))
+
+
+def test_a_service_with_a_credential_like_name_does_not_mask_what_it_shares(tmp_path):
+    text = "services:\n  a: &a\n    image: shown\n  keycloak: *a\n  auth:\n    <<: *a\n"
+    assert "********" not in run(write_files(tmp_path, {TASK_FILE: text}), "merge", "task").out
+
+
 def test_reveal_shows_them(tmp_path):
     write_files(tmp_path, STACKS["literals kept"])
     assert {"hush10", "hush14", "hush16"} <= set(re.findall(r"hush\d+", run(tmp_path, "merge", "task", "--reveal").out))
@@ -169,7 +204,13 @@ def test_the_editor(new_editor, tmp_path, capfd, target):
 
 
 @pytest.mark.parametrize(
-    "line", ["environment: ['API_KEY=${‸X}']", "command: [run, --token, '${‸X}']", "command: a://u:${‸X}@h"]
+    "line",
+    [
+        "environment: ['API_KEY=${‸X}']",
+        "command: [run, --token, '${‸X}']",
+        "command: a://u:${‸X}@h",
+        "user: &a ${‸X}\n    environment: {API_KEY: *a}",
+    ],
 )
 def test_a_plain_variable_is_masked_where_it_is_used_as_a_credential(edit, line):
     settings = 'overlays = ["overlay.yaml"]\n[variables]\nX = "hush"\n'

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from compose_overlay.core.secrets import is_credential_name
+from compose_overlay.core.secrets import is_credential_name, is_shared_credential
 from compose_overlay.syntax.node import (
     MASK,
     RESET,
@@ -45,7 +45,7 @@ def derived(node: Node, value: Any) -> Scalar:
 
 def _holds_secret(node: Node) -> bool:
     if isinstance(node, Scalar):
-        return node.via is not None and node.via.masked is not None
+        return (node.via is not None and node.via.masked is not None) or is_shared_credential(node)
     children = node.fields.values() if isinstance(node, Map) else node.items if isinstance(node, Seq) else ()
     names = node.fields if isinstance(node, Map) else ()
     return any(map(_holds_secret, children)) or any(is_credential_name(str(name)) for name in names)
@@ -68,6 +68,8 @@ def split_entry(item: Node, separator: re.Pattern[str] = EQUALS) -> tuple[Scalar
 def join_entry(key: Node, name: object, value: Scalar) -> Scalar:
     """The inverse of `split_entry`, for a value that is text."""
     via = value.via
+    if is_shared_credential(value):  # the entry will no longer have the value's span, by which that is known
+        via = (via or Substitution(value.value))._replace(masked=MASK)
     if via:
         via = via._replace(written=f"{name}={via.written}", masked=via.masked and f"{name}={via.masked}")
     return Scalar(key.source, key.start, max(key.end, value.end), f"{name}={value.value}", via=via)

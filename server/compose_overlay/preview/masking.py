@@ -9,12 +9,10 @@ from compose_overlay.core.secrets import (
     is_credential_key,
     is_credential_name,
     is_credential_path,
-    is_secret_span,
+    is_shared_credential,
     mask_text,
 )
 from compose_overlay.syntax.node import MASK, Map, Node, Path, Scalar, Seq, string_of
-from compose_overlay.syntax.source import Source, per_source
-from compose_overlay.syntax.yaml import parse_yaml
 
 _FLAG = re.compile(r"--?[\w-]+")
 
@@ -43,8 +41,7 @@ class Masker:
                 [self._mask(item, i, hide or _is_credential_flag(flags[i])) for i, item in enumerate(node.items)]
             )
         assert isinstance(node, Scalar)
-        written = node.via.written if node.via else str(node.value)
-        shown = shown_value(node, hide or written in _aliased_credentials(node.source))
+        shown = shown_value(node, hide or is_shared_credential(node))
         self.masked |= shown is not node.value and shown != node.value
         return Scalar(node.source, node.start, node.end, shown)
 
@@ -55,13 +52,6 @@ class Masker:
             return name
         self.masked = True
         return f"{shown}{index or ''}"
-
-
-@per_source
-def _aliased_credentials(source: Source) -> set[str]:
-    """An alias brings a credential to a key that does not give it away."""
-    aliases = parse_yaml(source).aliases if "&" in source.text else ()
-    return {a.target.value for a in aliases if isinstance(a.target, Scalar) and is_secret_span(a.target)}
 
 
 def _is_credential_flag(text: str | None) -> bool:

@@ -1,0 +1,70 @@
+"""Credentials that an anchor shares with keys which do not give them away."""
+
+from __future__ import annotations
+
+import re
+
+from compose_overlay.core.secrets.lines import named_column, reaches
+from compose_overlay.core.secrets.names import is_credential_key
+from compose_overlay.syntax.node import HAS_DIALECT, Alias, Node, Scalar, walk
+from compose_overlay.syntax.source import Source, Span, per_source
+from compose_overlay.syntax.yaml import parse_yaml
+
+_ANCHOR = re.compile(r"(?<![^\s\[{,])&([\w-]++)\s*+")
+_ALIAS = re.compile(r"(?<![^\s\[{,])\*([\w-]++)")
+
+
+def is_shared_credential(node: Node) -> bool:
+    """Whether an alias ties this scalar to a credential, whatever key it stands at."""
+    return node.start in _shared_credentials(node.source)
+
+
+def shared_column(source: Source, line: int) -> int | None:
+    """Where the line's first shared credential starts. A broken line is not in the tree, so its text is read too."""
+    names = _credential_aliases(source)
+    columns = [anchor.end() for anchor in _ANCHOR.finditer(source.line(line) if names else "") if anchor[1] in names]
+    in_tree = _shared_credential_columns(source).get(line)
+    return min(columns, default=None) if in_tree is None else min([in_tree, *columns])
+
+
+def _is_named_secret(span: Span) -> bool:
+    return reaches(span, named_column(span.source, span.line))
+
+
+@per_source
+def _credential_aliases(source: Source) -> set[str]:
+    """The names of the aliases that stand where a credential does, judged from the text alone."""
+    aliases = _ALIAS.finditer(source.text) if "&" in source.text else ()
+    return {alias[1] for alias in aliases if _is_named_secret(Span(source, *alias.span()))}
+
+
+@per_source
+def _shared_credentials(source: Source) -> dict[int, Span]:
+    """Scalars that are a credential at their anchor or at any alias, and so everywhere, by where they start."""
+    if "&" not in source.text or not _ALIAS.search(source.text):
+        return {}
+    tree, names = parse_yaml(source), _credential_aliases(source)
+    pending: list[Node] = [node for name, node in tree.anchors if isinstance(node, Scalar) and name.text in names]
+    pending += [a.target for a in tree.aliases if isinstance(a.target, Scalar) and _is_named_secret(a.target)]
+    for document in tree.documents:
+        for path, _, node in walk(document, marks=HAS_DIALECT):
+            if isinstance(node, Alias) and len(path) > 1 and is_credential_key(*path[-2:]):
+                pending.append(node.target)
+    found: dict[int, Span] = {}
+    seen: set[int] = set()
+    while pending:
+        if id(root := pending.pop()) not in seen:
+            seen.add(id(root))
+            nodes = [node for _, _, node in walk(root)]
+            pending += [node.target for node in nodes if isinstance(node, Alias)]
+            found |= {node.start: node for node in nodes if isinstance(node, Scalar)}
+    return found
+
+
+@per_source
+def _shared_credential_columns(source: Source) -> dict[int, int]:
+    columns: dict[int, int] = {}
+    for _, span in sorted(_shared_credentials(source).items(), reverse=True):
+        first, column = source.position(span.start)
+        columns |= dict.fromkeys(range(first + 1, source.position(span.end - 1)[0] + 1), 0) | {first: column}
+    return columns
