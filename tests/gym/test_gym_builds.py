@@ -95,3 +95,11 @@ def test_an_overlay_may_swap_a_built_sidecar_for_an_image():
 def test_a_task_needs_an_image_of_its_own():
     (found,) = findings(NO_IMAGE | {TASK_FILE: "services: {main: {image: ubuntu}}\n"})
     assert (found["file"], found["code"]) == ("task/task.toml", "missing-image")
+
+
+@pytest.mark.parametrize("reference", ["${X:?}", "${1}"])
+@pytest.mark.parametrize(("name", "words"), [(TASK_FILE, "in its build pass"), ("overlay.yaml", "out while preparing")])
+def test_the_build_pass_meets_the_faults_of_the_tasks_own_variables(reference, name, words):
+    files = {"task/task.toml": "", "task/environment/Dockerfile": "FROM a\nCOPY . .\n"}
+    (found,) = findings(files | {name: f"services: {{main: {{user: '{reference}'}}}}\n"}, "--exact-env")
+    assert words in found["message"]

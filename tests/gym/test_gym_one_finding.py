@@ -28,6 +28,8 @@ def only(files, *arguments):
         ("services: {main: {depends_on: [{db: {}}]}, db: {image: a}}", "An item of `depends_on` must be text"),
         ("services: {main: {depends_on: {db: }}, db: {image: a}}", "Write `{}`"),
         ("services: {main: {command: 'echo a\\'}}", "ends in a backslash"),
+        ("services:\n  main:\n    ports:\n      - 2222:22", "base-60 number. An item of `ports` must be a port"),
+        ("services: {main: {command: [chmod, 0755]}}", "octal number. An item of `command` must be"),
     ],
 )
 def test_in_a_compose_file(text, words):

@@ -129,6 +129,45 @@ def test_providers():
     assert lines_by_severity(bare) == [(line, "error") for line in (1, 3, 4, 5, 6, 6)]
 
 
+@pytest.mark.parametrize(
+    ("default", "chosen", "words"),
+    [
+        ("docker", "opensandbox", "fails each episode as it begins"),
+        ("opensandbox", "docker", "Preparation reads the block `sandbox`"),
+        ("opensandbox", "opensandbox", "leaves the task out while preparing"),
+    ],
+)
+def test_preparation_reads_the_default_provider_block(default, chosen, words):
+    blocks = "".join(
+        f"{b}: {{{p}: {{networking: {{enabled: true}}}}}}\n" for b, p in (("sandbox", default), ("b", chosen))
+    )
+    files = {"run.yaml": config("sandbox_provider: b", blocks), TASK_FILE: "services: {main: {tmpfs: /run}}\n"}
+    (found,) = findings(files, "--config", "run.yaml")
+    assert (found["severity"], found["code"]) == ("error", "provider-limit")
+    assert words in found["message"]
+
+
+@pytest.mark.parametrize("block", ["{files: [task]}", "{prompt_template: task}"])
+def test_a_folder_in_place_of_a_file_stops_the_run(block):
+    (found,) = findings({"run.yaml": config(f"compose_overlay: {block}")}, "--config", "run.yaml")
+    assert "is a folder. Gym refuses the run when it reads its config" in found["message"]
+
+
+@pytest.mark.parametrize(("value", "count"), [("optional", 0), ("off", 0), ("'off'", 0), ("optinal", 1)])
+def test_mcp_grants(value, count):
+    found = findings({"run.yaml": config(f"task_mcp_grants: {value}")}, "--config", "run.yaml")
+    assert ["Did you mean `optional`?" in d["message"] for d in found] == [True] * count
+
+
+def test_the_home_of_an_unknown_user_may_exist_where_the_job_runs():
+    files = {
+        "run.yaml": "sandbox: {docker: {}, volume_sources: {~no-such-user/a: a}}\n",
+        TASK_FILE: "services: {main: {volumes: ['~no-such-user/a:/a']}}\n",
+    }
+    assert findings(files, "--config", "run.yaml") == []
+    assert [d["code"] for d in findings(files, "--config", "run.yaml", "--exact-env")] == ["invalid-value"]
+
+
 def test_a_provider_without_groups_runs_only_tasks_without_compose():
     assert findings({}, "--provider", "daytona") == []
     assert [d["code"] for d in findings({TASK_FILE: "services: {main: {}}\n"}, "--provider", "daytona")] == [

@@ -22,6 +22,10 @@ def config(root, paths, variables):
     if done.returncode:
         return " ".join(line for line in done.stderr.splitlines() if not line.startswith("time="))[:300]
     project = json.loads(done.stdout)
+    for service in (project.get("services") or {}).values():
+        # A nameless entry sets nothing, and Compose refuses a mapping that holds one, so `merge` leaves it out.
+        if service.get("environment", {}).pop("", ...) is not ... and not service["environment"]:
+            del service["environment"]
     return {section: project.get(section) for section in SECTIONS}
 
 

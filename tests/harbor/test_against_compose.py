@@ -12,6 +12,7 @@ from .target import on_main
 
 pytestmark = pytest.mark.skipif(BINARY is None, reason="needs docker-compose on PATH, or COMPOSE_BIN")
 STACKS = int(os.environ.get("COMPOSE_STACKS", "100"))
+SUBNETS = "services: {main: {networks: [a]}}\nnetworks: {a: {ipam: {config: %s}}}\n"
 
 
 def test_generated_stacks():
@@ -35,7 +36,29 @@ def test_generated_stacks():
         on_main("networks: [a]")
         | {"overlay.yaml": "networks: {a: {external: {name: b}}}\n---\nnetworks: {a: {external: true}}"},
         {TASK_FILE: "services: {a: {image: a, user: me}, b: !override {extends: a}}"},
+        on_main("configs: [{source: a, target: ''}, a]") | {"overlay.yaml": "configs: {a: {content: a}}"},
+        on_main("network_mode: '', networks: [default]") | {"overlay.yaml": "services: {a: {image: a}}"},
+        on_main("network_mode: '', networks: [default]") | {"overlay.yaml": "networks: {default: }"},
+        on_main("group_add: [1.5], storage_opt: {a: []}", "group_add: !override [1], storage_opt: !override {a: 1}"),
+        on_main("environment: [A=b, '${UNSET:+C=d}']"),
+        {TASK_FILE: SUBNETS % "[]"},
+        {TASK_FILE: SUBNETS % "[{subnet: 10.0.0.0/24}]", "overlay.yaml": SUBNETS % "!reset []"},
     ],
 )
 def test_corners_that_compose_accepts(files):
     assert compare(SIDE_FILES | files, HOST) == (True, None)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        on_main("expose: [80.0]", "expose: !reset []"),
+        on_main("group_add: [1e3]"),
+        on_main("network_mode: '', networks: [default]"),
+        *(on_main(f"storage_opt: {{size: {value}}}") for value in ("[a]", "{a: b}", "1.5", "true")),
+        {TASK_FILE: SUBNETS % "[{subnet: 10.0.0.0/24}]", "overlay.yaml": SUBNETS % "[]"},
+        {TASK_FILE: SUBNETS % "[]", "overlay.yaml": SUBNETS % "[]"},
+    ],
+)
+def test_corners_that_compose_refuses(files):
+    assert compare(files, HOST) == (False, None)

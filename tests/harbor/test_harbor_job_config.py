@@ -155,6 +155,20 @@ def test_task_names_that_match_nothing_stop_the_job():
     assert "matches `task_names`" in found["message"]
 
 
+@pytest.mark.parametrize(
+    ("sources", "severity", "words"),
+    [
+        ("tasks: [{path: .}]", "error", "under `datasets`"),
+        ("datasets: [{path: task}]", "error", "under `tasks`"),
+        ("datasets: [{path: task}, {path: .}]", "warning", "runs nothing from it"),
+    ],
+)
+def test_a_path_at_the_wrong_level(sources, severity, words):
+    (found,) = findings({"job.yaml": f"agents: [{{name: a}}]\n{sources}"}, "job.yaml")
+    assert (found["severity"], found["line"]) == (severity, 2)
+    assert words in found["message"]
+
+
 def test_a_trial_config():
     files = FILES | {"job.yaml": "task: {path: task}\nagent: {name: a, kwargs: {prompt_template_path: wrap.j2}}"}
     assert run_on(files, "prompt", "task", *JOB).out == "<Repair the service.\n>"

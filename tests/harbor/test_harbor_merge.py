@@ -185,3 +185,10 @@ def test_with_the_exact_environment_an_unset_variable_is_empty():
         """,
         "--exact-env",
     )
+
+
+@pytest.mark.parametrize(("entry", "codes"), [("${DEBUG:+LEVEL=debug}", []), ("=a", ["misread-entry"])])
+def test_a_nameless_variable_is_left_out(entry, codes):
+    files = on_main(f"environment: [A=b, '{entry}']")
+    assert [d["code"] for d in findings(files)] == codes
+    assert services(files)["main"]["environment"] == {"A": "b"}

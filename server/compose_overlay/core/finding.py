@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from compose_overlay.core.rules import Rule, Severity
+from compose_overlay.core.rules import BAD_SHAPE, INVALID_VALUE, UNSUPPORTED_VALUE, YAML_RETYPED, Rule, Severity
 from compose_overlay.syntax.node import is_unknown
 from compose_overlay.syntax.source import NOWHERE, Span
 
@@ -98,9 +98,16 @@ class Report:
         span = finding.span if finding.span.source.path else self.home
         related = tuple(Related(at.first_line(), text) for at, text in finding.related if at.source.path)
         finding = finding._replace(span=span.first_line(), related=related)
+        if finding.severity == "error" and finding.rule in (BAD_SHAPE, INVALID_VALUE, UNSUPPORTED_VALUE):
+            finding = self._with_retyping(finding)
         known = self.findings.get(finding.identity)
         if known is None or (finding.severity == "error" and known.severity != "error"):
             self.findings[finding.identity] = finding
+
+    def _with_retyping(self, error: Finding) -> Finding:
+        """A value that YAML retypes and the runtime then refuses is one fault."""
+        cause = self.findings.pop((YAML_RETYPED.code, *error.span.place), None)
+        return error._replace(problem=f"{cause.problem}. {error.problem}") if cause else error
 
     def errors(self) -> list[Finding]:
         return [finding for finding in self.findings.values() if finding.severity == "error"]

@@ -30,6 +30,8 @@ class Provider(NamedTuple):
     name: str
     options: Map | None = None  # None while only the name is known
     volume_sources: Node = EMPTY
+    is_default_block: bool = True
+    default_block: Provider | None = None  # if this is another, and the run config has both
 
 
 class Agent(NamedTuple):

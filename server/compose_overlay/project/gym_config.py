@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from compose_overlay.core import rules
-from compose_overlay.core.fields.shape import NULL, PATH, TEXT, list_of, named, record
+from compose_overlay.core import fixes, rules
+from compose_overlay.core.fields.shape import NULL, PATH, TEXT, list_of, named, record, usually
 from compose_overlay.core.job import UNKNOWN_PLATFORM, Agent, FileRef, Provider, Variable
 from compose_overlay.core.mcp import MCP_ENTRY
 from compose_overlay.core.reader import Reader
 from compose_overlay.core.secrets import is_credential_name
 from compose_overlay.core.variables import ProcessEnvironment, report_unset
-from compose_overlay.core.wording import code, did_you_mean, nearest
+from compose_overlay.core.wording import any_of, code, did_you_mean, nearest, quote
 from compose_overlay.project.config_checks import ConfigContext, conforms, layered
 from compose_overlay.project.omegaconf import Resolver
 from compose_overlay.project.plan import Plan
@@ -32,6 +32,7 @@ from compose_overlay.syntax.slot import Slot
 
 SERVER = ("harbor_environment_server", "environment_servers", "harbor")
 _MOST_FILES = 100
+_GRANTS = ("off", "optional", "required")
 
 _BLOCK = NULL | record(
     files=list_of(PATH)("Compose files to merge onto every task, in order."),
@@ -48,6 +49,9 @@ _VARIABLES = NULL | named(
 _SERVER = record(
     compose_overlay=_BLOCK("What this run adds to every task."),
     compose_variables=_VARIABLES("Values for `${...}` in Compose files. Preparation does not see them."),
+    task_mcp_grants=usually(*_GRANTS)(
+        "Whether `streamable-http` MCP entries are also granted as tools; by default `off`."
+    ),
     sandbox_provider=TEXT("The top-level block that describes the provider; by default `sandbox`."),
     gpu_sandbox_provider=TEXT("The provider block for tasks and sidecars that need GPUs."),
     sandbox_provider_options=record(
@@ -74,24 +78,45 @@ def read_gym_configs(context: ConfigContext, configs: list[FileRef]) -> Plan:
         root = layered(root, _secret_layer(context, secrets))
     resolver = Resolver(as_map(root), context)
     _warn_of_misplaced_block(context, as_map(root))
+    _warn_of_unknown_grants(context, resolver.at(*SERVER, "task_mcp_grants"))
     block = _checked(context, resolver, "compose_overlay")
     written = resolver.at(*SERVER, "compose_overlay")
     files_in_doubt = _lost_parts(written, block) or _lost_parts(dig(written, "files"), dig(block, "files"))
     named_files = items_of(dig(block, "files"))
-    overlays = tuple(filter(None, map(context.locate, named_files)))
+    overlays = tuple(filter(None, (_locate_file(context, node) for node in named_files)))
     template = dig(block, "prompt_template")
     return Plan(
         target="gym",
         configs=tuple(loaded),
         overlays=overlays if dig(block, "files") else None,
-        agents=(Agent(context.locate(template) if template else None, _known(items_of(dig(block, "mcp_servers")))),),
+        agents=(
+            Agent(_locate_file(context, template) if template else None, _known(items_of(dig(block, "mcp_servers")))),
+        ),
         variables=_variables(context, resolver),
-        provider=_provider(resolver, string_of(resolver.at(*SERVER, "sandbox_provider")) or "sandbox"),
+        provider=_episode_provider(resolver),
         gpu_provider=_provider(resolver, string_of(resolver.at(*SERVER, "gpu_sandbox_provider"))),
         platform=_platform(resolver),
         builds=as_map(resolver.at("builds")),
         incomplete=len(overlays) < len(named_files) or files_in_doubt,
     )
+
+
+def _locate_file(context: ConfigContext, node: Node) -> FileRef | None:
+    file = context.locate(node)
+    if file and context.files.kind(file.path) == "folder":
+        context.report.error(rules.UNREADABLE_FILE, node, f"{quote(node)} is a folder", "Name a file")
+        return None
+    return file
+
+
+def _warn_of_unknown_grants(context: ConfigContext, grants: Node | None) -> None:
+    text = string_of(grants)
+    if grants and text is not None and text not in _GRANTS:
+        meant = nearest(text, _GRANTS)
+        problem = f"`task_mcp_grants` takes {any_of(_GRANTS)}"
+        context.report.warn(
+            rules.INVALID_CONFIG, grants, problem, did_you_mean(meant), fix=fixes.respell(grants, text, meant)
+        )
 
 
 def _lost_parts(written: Node | None, checked: Node | None) -> bool:
@@ -196,6 +221,14 @@ def _variables(context: ConfigContext, resolver: Resolver) -> dict[str, Variable
             value, "`compose_variables`", secret or is_credential_name(str(entry.name)), entry.key
         )
     return variables
+
+
+def _episode_provider(resolver: Resolver) -> Provider | None:
+    block_name = string_of(resolver.at(*SERVER, "sandbox_provider")) or "sandbox"
+    provider = _provider(resolver, block_name)
+    if provider and block_name != "sandbox":
+        return provider._replace(is_default_block=False, default_block=_provider(resolver, "sandbox"))
+    return provider
 
 
 def _provider(resolver: Resolver, block_name: str | None) -> Provider | None:

@@ -13,7 +13,7 @@ from compose_overlay.core.finding import Related, Report
 from compose_overlay.core.job import Agent, FileRef, Variable
 from compose_overlay.core.mcp import MCP_ENTRY
 from compose_overlay.core.reader import Reader
-from compose_overlay.core.wording import code, did_you_mean, nearest
+from compose_overlay.core.wording import code, did_you_mean, nearest, quote
 from compose_overlay.project.config_checks import ConfigContext, conforms, layered
 from compose_overlay.project.plan import Plan, TaskSource
 from compose_overlay.syntax.node import EMPTY, Map, Node, as_map, dig, items_of, string_of, value_of
@@ -164,14 +164,37 @@ def _agent(context: ConfigContext, agent: Slot) -> Agent:
 
 
 def _tasks(context: ConfigContext, root: Slot) -> tuple[TaskSource, ...] | None:
-    sources = (_task_source(context, entry) for entry in _entries(root, "tasks", "task") + root.items_of("datasets"))
+    entries = _entries(root, "tasks", "task") + root.items_of("datasets")
+    sources = (_task_source(context, entry, is_alone=len(entries) == 1) for entry in entries)
     return tuple(filter(None, sources)) or None
 
 
-def _task_source(context: ConfigContext, entry: Slot) -> TaskSource | None:
+def _check_level(context: ConfigContext, path: Slot, folder: str, is_alone: bool) -> bool:
+    """Whether a task's path names a task, and a dataset's the folder right above its tasks."""
+    is_task = context.files.kind(os.path.join(folder, "task.toml")) is not None
+    report = context.report
+    if path.path[0] != "datasets":
+        if not is_task:
+            refusal, report.refusal = report.refusal, "Harbor cannot load it as a task"
+            advice = "List a folder of tasks under `datasets`"
+            report.error(rules.INVALID_CONFIG, path.node, f"{quote(path.node)} has no `task.toml`", advice)
+            report.refusal = refusal
+        return is_task
+    if any(glob.iglob("*/task.toml", root_dir=folder, include_hidden=True)):
+        return True
+    problem = f"No folder directly under {quote(path.node)} is a task"
+    advice = "List a single task under `tasks`" if is_task else "Name the folder right above the tasks"
+    if is_alone:
+        report.error(rules.INVALID_CONFIG, path.node, problem, advice)
+    else:
+        report.warn(rules.INVALID_CONFIG, path.node, problem, advice, outcome="Harbor runs nothing from it")
+    return False
+
+
+def _task_source(context: ConfigContext, entry: Slot, is_alone: bool) -> TaskSource | None:
     path, is_remote = entry.get("path"), entry.truthy("git_url") or entry.truthy("repo")
     folder = context.locate(path.node) if path and not is_remote else None
-    if folder is None:
+    if path is None or folder is None or not _check_level(context, path, folder.path, is_alone):
         return None
     limit = str(value_of(dig(entry.node, "n_tasks")))
     if (patterns := entry.truthy("task_names")) and not any(

@@ -8,13 +8,14 @@ import re
 from compose_overlay.core import rules
 from compose_overlay.core.entries import entries_of, text_of
 from compose_overlay.core.files import read_quietly
+from compose_overlay.core.gym import passes
 from compose_overlay.core.gym.builds import BUILT_FILE, BuildPlan, first_needless_part, refuse_main_build
 from compose_overlay.core.gym.fields import check_allow_list
 from compose_overlay.core.gym.paths import refuse_outside
 from compose_overlay.core.gym.refusals import refuse_shape
 from compose_overlay.core.gym.support import REFUSED_BUILD_KEYS
 from compose_overlay.core.gym.variables import check_build_variables
-from compose_overlay.core.stack import COMPOSE_NAMES, Stack, map_services
+from compose_overlay.core.stack import COMPOSE_NAMES, Layer, Stack, map_services
 from compose_overlay.core.variables import MAIN_IMAGE
 from compose_overlay.core.wording import code
 from compose_overlay.syntax.node import Map, Node, Seq, as_map, is_null, is_unknown, value_of
@@ -24,6 +25,12 @@ from compose_overlay.syntax.source import Span
 _CREDENTIAL_KEYS = frozenset(
     ["token", "secret", "password", "credentials", "access_key_id", "secret_access_key", "session_token"]
 )
+_INTERPOLATION_RULES = (
+    rules.UNSET_VARIABLE,
+    rules.EMPTY_VARIABLE,
+    rules.DEPLOYMENT_ONLY_VARIABLE,
+    rules.BAD_INTERPOLATION,
+)
 _REMOTE = re.compile(r"://|^git@")
 
 
@@ -31,8 +38,8 @@ def check_build_pass(stack: Stack, plan: BuildPlan) -> None:
     if not plan.services or stack.project is None:
         return
     _check_folder(stack, stack.project)
-    own = next((layer for layer in stack.layers if not layer.is_overlay), None)
-    if own is None or os.path.basename(own.tree.source.path) != BUILT_FILE:
+    own = _built_layer(stack)
+    if own is None:
         return
     _screen(stack, plan)
     check_build_variables(stack, plan.written)
@@ -52,6 +59,22 @@ def check_build_pass(stack: Stack, plan: BuildPlan) -> None:
             )
         if (build := service.get("build")) and not is_null(build.node):
             _check_build(stack, build, service.name in plan.services)
+
+
+def claim_interpolation_errors(stack: Stack, plan: BuildPlan) -> None:
+    """The build pass interpolates the task's file as preparation does, and so meets its faults first."""
+    own = _built_layer(stack) if plan.services else None
+    if own is None:
+        return
+    for error in stack.report.errors():
+        is_own = error.span.source is own.tree.source
+        if is_own and error.outcome == passes.PREPARE and error.rule in _INTERPOLATION_RULES:
+            stack.report.findings[error.identity] = error._replace(outcome=passes.BUILD)
+
+
+def _built_layer(stack: Stack) -> Layer | None:
+    own = next((layer for layer in stack.layers if not layer.is_overlay), None)
+    return own if own and os.path.basename(own.tree.source.path) == BUILT_FILE else None
 
 
 def _refuse(stack: Stack, at: Span, problem: str, advice: str = "Remove it") -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from compose_overlay.core import rules
 from compose_overlay.core.gym import passes, preparation, support
-from compose_overlay.core.gym.build_pass import check_build_pass
+from compose_overlay.core.gym.build_pass import check_build_pass, claim_interpolation_errors
 from compose_overlay.core.gym.builds import apply_builds
 from compose_overlay.core.gym.dataset import SEARCH_DEPTH
 from compose_overlay.core.gym.fields import check_allow_list, normalize_fields
@@ -38,8 +38,10 @@ def check(stack: Stack) -> Map | None:
     report = stack.report
     document = _prepare(stack)
     if preparation.sees_other_values(stack):
-        earlier = assemble(stack.job, stack.task.folder if stack.task else None, stack.files, is_preparing=True)
+        folder = stack.task.folder if stack.task else None
+        earlier = assemble(preparation.job_as_seen(stack.job), folder, stack.files, is_preparing=True)
         preparation.compare(stack, document, earlier, _prepare(earlier))
+    claim_interpolation_errors(stack, stack.builds)
     report.refusal = passes.EPISODE
     if stack.builds.main == "imageless":
         problem = "This task has neither a `docker_image` nor an `environment/Dockerfile`, and Gym needs one"

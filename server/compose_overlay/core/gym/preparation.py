@@ -1,22 +1,32 @@
-"""Says which pass meets each error. Preparation has no deployment values, and takes an unset variable as empty."""
+"""Says which pass meets each error. Preparation has no deployment values, takes an unset variable as empty, and reads
+the provider block `sandbox` whichever the episodes use."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from compose_overlay.core import rules
 from compose_overlay.core.finding import Finding
 from compose_overlay.core.gym import passes
 from compose_overlay.core.gym.loading import GymStack
 from compose_overlay.core.gym.variables import EXPORT_ADVICE
+from compose_overlay.core.job import Job
 from compose_overlay.core.wording import any_of
 from compose_overlay.syntax.node import Map, as_map, dig, is_truthy, is_unknown, value_of
 
+_READS_DEFAULT_BLOCK = "Preparation reads the block `sandbox`, whatever `sandbox_provider` names"
 _NAME_IN_USE = re.compile(r"\$\{?(\w+)")
 
 
 def sees_other_values(episode: GymStack) -> bool:
-    return bool(_deployment_names(episode) or _unset_in_episode(episode))
+    return bool(_deployment_names(episode) or _unset_in_episode(episode) or job_as_seen(episode.job) is not episode.job)
+
+
+def job_as_seen(job: Job) -> Job:
+    if job.provider and not job.provider.is_default_block:
+        return replace(job, provider=job.provider.default_block)
+    return job
 
 
 def _deployment_names(episode: GymStack) -> set[str]:
@@ -39,7 +49,13 @@ def compare(episode: GymStack, document: Map, prepare: GymStack, prepared: Map) 
         if error.rule is rules.DEPLOYMENT_ONLY_VARIABLE:
             report.add(error)
         elif identity not in report.findings or report.findings[identity].severity != "error":
-            _blame_a_variable(episode, error, unset)
+            if (
+                error.rule in (rules.PROVIDER_LIMIT, rules.UNMAPPED_MOUNT)
+                and prepare.job.provider is not episode.job.provider
+            ):
+                report.add(error._replace(problem=f"{_READS_DEFAULT_BLOCK}. {error.problem}"))
+            else:
+                _blame_a_variable(episode, error, unset)
     _check_recorded_images(episode, document, prepared)
 
 

@@ -166,6 +166,11 @@ class _Planner(NamedTuple):
     def _bind(self, mount: _Mount) -> None:
         stack, files, shown = self.stack, self.stack.files, quote(mount.at, mount.source)
         source = files.expand_home(mount.source)
+        if source.startswith("~") and stack.job.exact:
+            stack.report.error(
+                rules.INVALID_VALUE, mount.at, f"{shown} starts at the home of a user who does not exist"
+            )
+            return
         if stack.project is None and not source.startswith(("/", "~")):
             return
         if stack.project is not None and not source.startswith("~"):

@@ -48,6 +48,7 @@ def check_consistency(stack: HarborStack) -> None:
         if name := node.get("container_name"):
             _check_container_name(stack, name, container_names)
     report_cycles(stack, edges)
+    _check_default_network(stack)
     check_resources(stack)
     if "main" in stack.inactive:
         _report_hidden_main(stack)
@@ -114,6 +115,20 @@ def _check_uses(stack: HarborStack, service: Slot) -> None:
         _check_grants(stack, service)
         _check_build_contexts(stack, service)
         check_label_files(stack, service)
+
+
+def _check_default_network(stack: HarborStack) -> None:
+    """Compose declares `default` only for a service that is on it and has no `network_mode` key, even an empty one."""
+    named_at = None
+    for name, service in stack.service_map().fields.items():
+        networks, mode = as_map(dig(service, "networks")), dig(service, "network_mode")
+        if mode is None and (not networks.fields or "default" in networks.fields):
+            return
+        if string_of(mode) == "" and "default" in networks.fields and name not in stack.inactive:
+            named_at = networks.key("default")
+    if named_at and dig(stack.merged, "networks", "default") is None and not stack.report.partial:
+        problem = "Compose does not declare `default` for a service with a `network_mode`, even an empty one"
+        stack.report.error(rules.UNDECLARED_RESOURCE, named_at, problem, "Declare it under the top-level `networks`")
 
 
 def _check_grants(stack: HarborStack, service: Slot) -> None:

@@ -79,6 +79,11 @@ def resolve_environments(stack: HarborStack) -> Map:
 def _own_entries(stack: Stack, node: Node | None) -> Map:
     entries = entries_of(node) if isinstance(node, Seq) else as_map(node)
     changes: dict[Any, Node] = {}
+    # Only a list can hold a nameless entry. An empty one is what `- ${DEBUG:+LEVEL=debug}` means to leave.
+    if isinstance(node, Seq) and not is_null(entries.get("")):
+        problem, outcome = "This entry has no name before its `=`", "It sets no variable"
+        stack.report.warn(rules.MISREAD_ENTRY, entries.key(""), problem, "Write `NAME=value`", outcome=outcome)
+    entries = entries.without("")
     for name, value in entries.fields.items():
         if isinstance(node, Seq) and name.endswith((" ", "\t")) and not is_null(value):
             problem = "This variable's name ends in a space"

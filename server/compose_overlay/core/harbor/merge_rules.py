@@ -166,6 +166,9 @@ def _mappings_or_later(merge: Merge, change: Change) -> Node:
 def _subnets(merge: Merge, change: Change) -> Node:
     if not (isinstance(change.earlier, Seq) and isinstance(change.later, Seq)):
         return merge.by_kind(change)
+    if not change.later.items:
+        problem = "Compose merges an empty `config` onto an earlier one into null, which is not valid there"
+        merge.report.error(rules.BAD_SHAPE, change.key, problem, "Put `!reset` on `config` itself")
     earlier = {value_of(dig(item, "subnet")): item for item in change.earlier.items}
     pairs = ((earlier.get(value_of(dig(item, "subnet"))), item) for item in change.later.items)
     return change.later.with_items(

@@ -12,6 +12,7 @@ from compose_overlay.core.finding import Report
 from compose_overlay.core.harbor.dialect import as_go_text
 from compose_overlay.core.harbor.merge_rules import PAIR_PATHS, build_mapping, dependencies_of
 from compose_overlay.core.harbor.short_forms import ShortFormError, read_device_target, read_mount, read_ports
+from compose_overlay.core.harbor.values import refuse_fractions
 from compose_overlay.core.merge import fingerprint, unique
 from compose_overlay.core.path_table import PathTable, in_service
 from compose_overlay.syntax.node import (
@@ -54,7 +55,8 @@ def _target(default_folder: str) -> Identify:
     def identify(node: Node) -> Hashable:
         if not isinstance(node, Map):
             return default_folder + text_of(node)
-        return value_of(node.get("target")) or f"{default_folder}{value_of(node.get('source'))}"
+        target = string_of(node.get("target"))
+        return f"{default_folder}{value_of(node.get('source'))}" if target is None else target
 
     return identify
 
@@ -139,6 +141,11 @@ def _single_ports(node: Node) -> list[Node]:
     return [node.with_value(f"{address}{port.published}:{port.target}/{port.protocol}".lstrip(":")) for port in ports]
 
 
+def _exposed(report: Report, slot: Slot) -> Node:
+    refuse_fractions(report, slot)
+    return slot.node
+
+
 def _env_files(_: Report, slot: Slot) -> Node:
     return slot.node if string_of(slot.node) is None else new_seq(slot.node, [slot.node])
 
@@ -189,6 +196,7 @@ _EXPANSIONS: PathTable[Expansion] = PathTable(
         in_service("depends_on"): _listed(dependencies_of),
         in_service("devices"): _checked(read_device_target),
         in_service("env_file"): _env_files,
+        in_service("expose"): _exposed,
         in_service("gpus"): _gpus,
         in_service("networks models"): _listed(names_of),
         in_service("ports"): _ports,

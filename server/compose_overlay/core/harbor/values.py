@@ -6,10 +6,13 @@ import re
 
 from compose_overlay.core import rules
 from compose_overlay.core.entries import HOST_SEPARATOR, split_entry
+from compose_overlay.core.finding import Report
 from compose_overlay.core.harbor.conflicts import ServiceCheck, report_conflict
 from compose_overlay.core.harbor.short_forms import is_address
+from compose_overlay.core.keys import report_shape
 from compose_overlay.core.stack import Stack
-from compose_overlay.syntax.node import Map, is_null, is_truthy, items_of, value_of
+from compose_overlay.core.wording import subject
+from compose_overlay.syntax.node import Map, Seq, is_null, is_truthy, items_of, value_of
 from compose_overlay.syntax.slot import Slot
 
 _COUNT = re.compile(r"all|[-+]?[0-9]+", re.IGNORECASE)
@@ -45,6 +48,21 @@ def _extra_hosts(stack: Stack, _: Slot, hosts: Slot) -> None:
             stack.report.error(rules.INVALID_VALUE, item.node, "Each entry of `extra_hosts` must be `host=address`")
 
 
+def refuse_fractions(report: Report, container: Slot) -> None:
+    """Compose turns a whole number into text, but not `80.0`."""
+    for child in container.items() + container.entries():
+        if isinstance(child.value, float):
+            problem = f"{subject(child.path)} must be text or a whole number, with no `.` or exponent"
+            report.error(rules.INVALID_VALUE, child.node, problem)
+
+
+def _storage_options(stack: Stack, _: Slot, options: Slot) -> None:
+    refuse_fractions(stack.report, options)
+    for option in options.entries():
+        if isinstance(option.node, Map | Seq) or isinstance(option.value, bool):
+            report_shape(stack.report, option, "text or a whole number")
+
+
 def _pid(stack: Stack, _: Slot, pid: Slot) -> None:
     if is_null(pid.node):
         stack.report.error(rules.BAD_SHAPE, pid.key, "An empty `pid` crashes Compose", "Give it a value, or remove it")
@@ -67,7 +85,9 @@ VALUE_CHECKS: dict[str, ServiceCheck] = {
     "deploy": _deploy,
     "extra_hosts": _extra_hosts,
     "gpus": _device_requests,
+    "group_add": lambda stack, _, groups: refuse_fractions(stack.report, groups),
     "pid": _pid,
     "ports": _ports,
+    "storage_opt": _storage_options,
     "volumes": _volumes,
 }
