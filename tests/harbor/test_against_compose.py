@@ -54,6 +54,7 @@ def test_corners_that_compose_accepts(files):
     [
         on_main("expose: [80.0]", "expose: !reset []"),
         on_main("group_add: [1e3]"),
+        *(on_main(f"build: {{additional_contexts: {{a: {value} }}}}") for value in ("1", "true", "null")),
         on_main("network_mode: '', networks: [default]"),
         *(on_main(f"storage_opt: {{size: {value}}}") for value in ("[a]", "{a: b}", "1.5", "true")),
         {TASK_FILE: SUBNETS % "[{subnet: 10.0.0.0/24}]", "overlay.yaml": SUBNETS % "[]"},

@@ -21,6 +21,9 @@ _COUNT = re.compile(r"all|[-+]?[0-9]+", re.IGNORECASE)
 def _build(stack: Stack, service: Slot, build: Slot) -> None:
     if hosts := build.get("extra_hosts"):
         _extra_hosts(stack, service, hosts)
+    for context in build.entries_of("additional_contexts"):
+        if not isinstance(context.value, str):
+            report_shape(stack.report, context, "text")
     for item in build.items_of("additional_contexts"):
         if isinstance(item.value, str) and "=" not in item.value:
             problem = "Each entry of `additional_contexts` must be `name=source`"
