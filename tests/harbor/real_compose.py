@@ -24,8 +24,10 @@ def config(root, paths, variables):
     project = json.loads(done.stdout)
     for service in (project.get("services") or {}).values():
         # A nameless entry sets nothing, and Compose refuses a mapping that holds one, so `merge` leaves it out.
-        if service.get("environment", {}).pop("", ...) is not ... and not service["environment"]:
-            del service["environment"]
+        if "" in service.get("environment", {}):
+            del service["environment"][""]
+            if not service["environment"]:
+                del service["environment"]
     return {section: project.get(section) for section in SECTIONS}
 
 

@@ -51,17 +51,15 @@ def read_file(files: Files, path: str, report: Report, named_at: Span | None = N
     except UnreadableError as error:
         blank = Source(path, "")
         name = "This file" if named_at is None or "$" in named_at.text else f"The file {code(blank.label)}"
-        refusal = report.refusal
-        if error.rule is rules.LIMIT_EXCEEDED:
-            report.refusal = "It was not checked"
-        report.error(error.rule, named_at or blank.top(), f"{name} {error}")
-        report.refusal = refusal
+        _report_unread(report, error.rule, named_at or blank.top(), f"{name} {error}")
         return None
 
 
 def report_fault(report: Report, fault: Fault, syntax_rule: rules.Rule) -> None:
-    refusal = report.refusal
-    if fault.kind == "limit":
-        report.refusal = "It was not checked"
-    report.error(rules.LIMIT_EXCEEDED if fault.kind == "limit" else syntax_rule, fault.span, fault.problem)
-    report.refusal = refusal
+    _report_unread(report, rules.LIMIT_EXCEEDED if fault.kind == "limit" else syntax_rule, fault.span, fault.problem)
+
+
+def _report_unread(report: Report, rule: rules.Rule, at: Span, problem: str) -> None:
+    """A limit is ours, so it says nothing of what the runtime does."""
+    with report.refusing("It was not checked" if rule is rules.LIMIT_EXCEEDED else report.refusal):
+        report.error(rule, at, problem)

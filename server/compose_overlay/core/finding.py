@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from compose_overlay.core.rules import BAD_SHAPE, INVALID_VALUE, UNSUPPORTED_VALUE, YAML_RETYPED, Rule, Severity
@@ -60,6 +61,15 @@ class Report:
         self.partial = False
         self.muted: set[str] = set()  # files whose further findings would merely follow from an earlier one
         self.home: Span = NOWHERE  # takes findings about values that the runtime itself supplies
+
+    @contextmanager
+    def refusing(self, refusal: str) -> Iterator[None]:
+        """For errors that mean something else than the current step's."""
+        usual, self.refusal = self.refusal, refusal
+        try:
+            yield
+        finally:
+            self.refusal = usual
 
     def error(
         self,

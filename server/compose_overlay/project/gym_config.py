@@ -214,9 +214,8 @@ def _variables(context: ConfigContext, resolver: Resolver) -> dict[str, Variable
             outer = ProcessEnvironment(context.job).get(options[0].value)
             value, secret = outer.value if outer else None, True
             if outer is None:
-                refusal, context.report.refusal = context.report.refusal, "Gym fails each episode as it begins"
-                report_unset(context.report, options[0].value, options[0].node, context.job.exact)
-                context.report.refusal = refusal
+                with context.report.refusing("Gym fails each episode as it begins"):
+                    report_unset(context.report, options[0].value, options[0].node, context.job.exact)
         variables[str(entry.name)] = Variable(
             value, "`compose_variables`", secret or is_credential_name(str(entry.name)), entry.key
         )

@@ -175,10 +175,9 @@ def _check_level(context: ConfigContext, path: Slot, folder: str, is_alone: bool
     report = context.report
     if path.path[0] != "datasets":
         if not is_task:
-            refusal, report.refusal = report.refusal, "Harbor cannot load it as a task"
             advice = "List a folder of tasks under `datasets`"
-            report.error(rules.INVALID_CONFIG, path.node, f"{quote(path.node)} has no `task.toml`", advice)
-            report.refusal = refusal
+            with report.refusing("Harbor cannot load it as a task"):
+                report.error(rules.INVALID_CONFIG, path.node, f"{quote(path.node)} has no `task.toml`", advice)
         return is_task
     if any(glob.iglob("*/task.toml", root_dir=folder, include_hidden=True)):
         return True

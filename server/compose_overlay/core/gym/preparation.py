@@ -20,13 +20,15 @@ _NAME_IN_USE = re.compile(r"\$\{?(\w+)")
 
 
 def sees_other_values(episode: GymStack) -> bool:
-    return bool(_deployment_names(episode) or _unset_in_episode(episode) or job_as_seen(episode.job) is not episode.job)
+    return bool(_deployment_names(episode) or _unset_in_episode(episode) or _uses_another_block(episode.job))
 
 
 def job_as_seen(job: Job) -> Job:
-    if job.provider and not job.provider.is_default_block:
-        return replace(job, provider=job.provider.default_block)
-    return job
+    return replace(job, provider=job.provider.default_block) if job.provider and _uses_another_block(job) else job
+
+
+def _uses_another_block(job: Job) -> bool:
+    return job.provider is not None and not job.provider.is_default_block
 
 
 def _deployment_names(episode: GymStack) -> set[str]:
@@ -48,14 +50,12 @@ def compare(episode: GymStack, document: Map, prepare: GymStack, prepared: Map) 
     for identity, error in failed_early.items():
         if error.rule is rules.DEPLOYMENT_ONLY_VARIABLE:
             report.add(error)
-        elif identity not in report.findings or report.findings[identity].severity != "error":
-            if (
-                error.rule in (rules.PROVIDER_LIMIT, rules.UNMAPPED_MOUNT)
-                and prepare.job.provider is not episode.job.provider
-            ):
-                report.add(error._replace(problem=f"{_READS_DEFAULT_BLOCK}. {error.problem}"))
-            else:
-                _blame_a_variable(episode, error, unset)
+        elif identity in report.findings and report.findings[identity].severity == "error":
+            continue
+        elif error.rule in (rules.PROVIDER_LIMIT, rules.UNMAPPED_MOUNT) and _uses_another_block(episode.job):
+            report.add(error._replace(problem=f"{_READS_DEFAULT_BLOCK}. {error.problem}"))
+        else:
+            _blame_a_variable(episode, error, unset)
     _check_recorded_images(episode, document, prepared)
 
 

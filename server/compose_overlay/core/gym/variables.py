@@ -58,10 +58,8 @@ class GymInterpolator(Interpolator):
             return None if required else ""
         if self.is_preparing and self.job.exact and not required:
             return ""
-        refusal = self.report.refusal
-        self.report.refusal = refusal if required else passes.EPISODE
-        super().unset(reference, at)
-        self.report.refusal = refusal
+        with self.report.refusing(self.report.refusal if required else passes.EPISODE):
+            super().unset(reference, at)
         return None
 
 

@@ -140,9 +140,8 @@ class _Planner(NamedTuple):
             self._require_mapping(external.key, mount.source, f"The volume {code(mount.source)} is external")
         require_shared_storage(self.stack, self.provider, mount.at)
         if not NAME.fullmatch(mount.source):
-            refusal, report.refusal = report.refusal, passes.START
-            report.error(rules.INVALID_VALUE, mount.at, "Gym cannot use this volume's name", NAME_RULE)
-            report.refusal = refusal
+            with report.refusing(passes.START):
+                report.error(rules.INVALID_VALUE, mount.at, "Gym cannot use this volume's name", NAME_RULE)
 
     def _logs(self, mount: _Mount) -> None:
         report, source, target = self.stack.report, _tidy(mount.source), _tidy(mount.target)

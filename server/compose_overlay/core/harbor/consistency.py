@@ -73,9 +73,8 @@ def _check_container_name(stack: HarborStack, name: Node, taken: dict[str, Node]
 
 def _report_hidden_main(stack: HarborStack) -> None:
     report, profiles = stack.report, as_map(stack.service_map().get("main")).key("profiles")
-    refusal, report.refusal = report.refusal, outcomes.NO_MAIN
-    report.error(rules.UNDEFINED_SERVICE, profiles, "No active profile includes `main`", "Remove `profiles`")
-    report.refusal = refusal
+    with report.refusing(outcomes.NO_MAIN):
+        report.error(rules.UNDEFINED_SERVICE, profiles, "No active profile includes `main`", "Remove `profiles`")
 
 
 def _dependencies(stack: HarborStack, service: Map) -> list[Edge]:

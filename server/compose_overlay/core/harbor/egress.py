@@ -22,12 +22,10 @@ def check_network_policy(stack: HarborStack) -> None:
     policy, report = stack.network_policy, stack.report
     if policy is None:
         return
-    refusal = report.refusal
-    report.refusal = outcomes.VERIFIER_CRASH if refusal == outcomes.VERIFIER else outcomes.CRASH
-    for layer in stack.layers:
-        _check_plain_yaml(report, layer.tree, policy)
-        _warn_of_exemptions(stack, layer, policy)
-    report.refusal = refusal
+    with report.refusing(outcomes.VERIFIER_CRASH if report.refusal == outcomes.VERIFIER else outcomes.CRASH):
+        for layer in stack.layers:
+            _check_plain_yaml(report, layer.tree, policy)
+            _warn_of_exemptions(stack, layer, policy)
 
 
 def _check_plain_yaml(report: Report, tree: Tree, policy: Node) -> None:

@@ -10,7 +10,7 @@ from compose_overlay.syntax.node import HAS_DIALECT, Alias, Node, Scalar, walk
 from compose_overlay.syntax.source import Source, Span, per_source
 from compose_overlay.syntax.yaml import parse_yaml
 
-_ANCHOR = re.compile(r"(?<![^\s\[{,])&([\w-]++)\s*+")
+_ANCHOR = re.compile(r"(?<![^\s\[{,])&([\w-]++)[^\S\r\n]*+")
 _ALIAS = re.compile(r"(?<![^\s\[{,])\*([\w-]++)")
 
 
@@ -20,11 +20,8 @@ def is_shared_credential(node: Node) -> bool:
 
 
 def shared_column(source: Source, line: int) -> int | None:
-    """Where the line's first shared credential starts. A broken line is not in the tree, so its text is read too."""
-    names = _credential_aliases(source)
-    columns = [anchor.end() for anchor in _ANCHOR.finditer(source.line(line) if names else "") if anchor[1] in names]
-    in_tree = _shared_credential_columns(source).get(line)
-    return min(columns, default=None) if in_tree is None else min([in_tree, *columns])
+    """Where the line's first shared credential starts."""
+    return _shared_credential_columns(source).get(line)
 
 
 def _is_named_secret(span: Span) -> bool:
@@ -63,8 +60,10 @@ def _shared_credentials(source: Source) -> dict[int, Span]:
 
 @per_source
 def _shared_credential_columns(source: Source) -> dict[int, int]:
-    columns: dict[int, int] = {}
-    for _, span in sorted(_shared_credentials(source).items(), reverse=True):
-        first, column = source.position(span.start)
-        columns |= dict.fromkeys(range(first + 1, source.position(span.end - 1)[0] + 1), 0) | {first: column}
-    return columns
+    """A broken line is not in the tree, so anchors are read from the text too."""
+    names = _credential_aliases(source)
+    places = [source.position(a.end()) for a in _ANCHOR.finditer(source.text if names else "") if a[1] in names]
+    for span in _shared_credentials(source).values():
+        places.append(source.position(span.start))
+        places += [(line, 0) for line in range(span.line + 1, source.position(span.end - 1)[0] + 1)]
+    return dict(sorted(places, reverse=True))  # each line keeps its smallest column
