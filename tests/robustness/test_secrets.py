@@ -167,6 +167,16 @@ def test_an_anchor_shares_the_mask_even_if_yaml_respells_the_value(tmp_path, key
         assert not spellings.search("".join(run(tmp_path, *command)[1:]))
 
 
+@pytest.mark.parametrize("name", ["db.pw", ".pw", "db/pw"])
+@pytest.mark.parametrize(
+    "keys", ["user: &N hush\n    command: [run, --token, *N]", "user: &N hush: hush\n    labels: {auth: *N}"]
+)
+def test_an_anchor_of_any_name_shares_the_mask(tmp_path, keys, name):
+    write_files(tmp_path, {TASK_FILE: f"services:\n  main:\n    {keys.replace('N', name)}\n"})
+    for command in (["check"], ["merge", "task"]):
+        assert leaks("".join(run(tmp_path, *command, "--target", "harbor")[1:])) == []
+
+
 def test_a_service_with_a_credential_like_name_does_not_mask_what_it_shares(tmp_path):
     text = "services:\n  a: &a\n    image: shown\n  keycloak: *a\n  auth:\n    <<: *a\n"
     assert "********" not in run(write_files(tmp_path, {TASK_FILE: text}), "merge", "task").out

@@ -35,7 +35,8 @@ _TYPED_WORDS = frozenset(
     for word in ("", "~", "<<", "=", "null", "true", "false", "yes", "no", "on", "off")
     for spelling in (word, word.capitalize(), word.upper())
 )
-_ANCHOR = re.compile(r"(?:!\S*\s+)?&([^\s,\[\]{}]+)")
+ANCHOR_NAME = r"[^\s,\[\]{}]+"
+_ANCHOR = re.compile(rf"(?:!\S*\s+)?&({ANCHOR_NAME})")
 # The pure parser lets these escape from a bad escape sequence or directive.
 _PARSER_ERRORS = (YAMLError, ValueError, OverflowError, AssertionError)
 

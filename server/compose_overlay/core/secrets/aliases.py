@@ -8,10 +8,11 @@ from compose_overlay.core.secrets.lines import named_column, reaches
 from compose_overlay.core.secrets.names import is_credential_key
 from compose_overlay.syntax.node import HAS_DIALECT, Alias, Node, Scalar, walk
 from compose_overlay.syntax.source import Source, Span, per_source
-from compose_overlay.syntax.yaml import parse_yaml
+from compose_overlay.syntax.yaml import ANCHOR_NAME, parse_yaml
 
-_ANCHOR = re.compile(r"(?<![^\s\[{,])&([\w-]++)[^\S\r\n]*+")
-_ALIAS = re.compile(r"(?<![^\s\[{,])\*([\w-]++)")
+_NAME = rf"({ANCHOR_NAME})(?<!:)"  # on a broken line, a colon may follow the name
+_ANCHOR = re.compile(rf"(?<![^\s\[{{,])&{_NAME}[^\S\r\n]*+")
+_ALIAS = re.compile(rf"(?<![^\s\[{{,])\*{_NAME}")
 
 
 def is_shared_credential(node: Node) -> bool:
